@@ -1,0 +1,72 @@
+cmake_minimum_required(VERSION 3.25)
+project(hedgerow VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEDGEROW_PYTHON "Build the Python module" ${SKBUILD})
+option(HEDGEROW_TESTS "Build the C++ tests and the example" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+include(cmake/HedgerowArrow.cmake)
+
+# Fused multiply-adds would make results depend on the instruction set.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-restrict)  # g++ 12 raises it wrongly on std::string concatenation
+endif()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/hedgerow/*.cpp)
+add_library(hedgerow SHARED ${library_sources})
+add_library(hedgerow::hedgerow ALIAS hedgerow)
+target_compile_features(hedgerow PUBLIC cxx_std_20)
+target_include_directories(hedgerow PUBLIC src)
+target_include_directories(hedgerow SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_compile_options(hedgerow PRIVATE -fno-semantic-interposition)
+target_compile_definitions(hedgerow
+  PUBLIC HEDGEROW_VERSION="${PROJECT_VERSION}"
+  PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+target_link_libraries(hedgerow
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE hedgerow_arrow hwy::hwy hwy::hwy_contrib FastFloat::fast_float nlohmann_json::nlohmann_json)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(hedgerow_cli ${cli_sources})
+set_target_properties(hedgerow_cli PROPERTIES OUTPUT_NAME hedgerow)
+target_link_libraries(hedgerow_cli PRIVATE hedgerow CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(HEDGEROW_PYTHON)
+  execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_package(nanobind CONFIG REQUIRED)
+  file(GLOB module_sources CONFIGURE_DEPENDS src/python/*.cpp)
+  nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${module_sources})
+  target_link_libraries(_core PRIVATE hedgerow)
+
+  # In a wheel all three stand in the package's folder, which is beside pyarrow's.
+  set_target_properties(hedgerow hedgerow_cli _core PROPERTIES
+    INSTALL_RPATH "$ORIGIN;$ORIGIN/../pyarrow")
+  install(TARGETS hedgerow hedgerow_cli _core DESTINATION hedgerow)
+endif()
+
+if(HEDGEROW_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_executable(train_example examples/train.cpp)
+  target_link_libraries(train_example PRIVATE hedgerow)
+endif()

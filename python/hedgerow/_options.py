@@ -1,0 +1,27 @@
+"""Keyword arguments, which the native library declares, parses and checks."""
+
+from collections.abc import Iterable, Mapping
+
+from hedgerow import _core
+
+
+def as_texts(keywords: Mapping[str, object]) -> dict[str, list[str]]:
+    """Each value as the command line would have it. None leaves the default."""
+
+    def texts(value: object) -> list[str]:
+        if value is None:
+            return []
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            return [str(item) for item in value]
+        return [str(value)]
+
+    return {name: texts(value) for name, value in keywords.items()}
+
+
+def documented(docstring: str | None, *, for_reading: bool) -> str:
+    """`docstring`, followed by the list of options."""
+    lines = [
+        f"    {name}{f' = {default}' if default else ''}\n        {meaning}"
+        for name, default, meaning in _core.describe_options(for_reading)
+    ]
+    return "\n".join([docstring or "", *lines])

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/terminal.h"
+#include "hedgerow/boost/parameters.h"
+#include "hedgerow/io/read_options.h"
+
+namespace hedgerow::cli {
+
+struct Arguments {
+  std::string data;
+  std::string model;
+  std::string formula;
+  std::string output = "-";
+  std::vector<std::string> keep;
+  bool json = false;
+  Parameters parameters;
+  ReadOptions read_options;
+};
+
+void run_train(const Arguments& arguments, Terminal& terminal);
+void run_evaluate(const Arguments& arguments, Terminal& terminal);
+void run_predict(const Arguments& arguments, Terminal& terminal);
+void run_inspect(const Arguments& arguments, Terminal& terminal);
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,155 @@
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+#include <new>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "hedgerow/boost/parameters.h"
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
+
+namespace hedgerow::cli {
+namespace {
+
+std::string flag_of(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  return "--" + name;
+}
+
+void add_options(CLI::App& command, const std::vector<Option>& options, const std::string& group) {
+  for (const Option& option : options) {
+    const auto set = [option](const std::vector<std::string>& values) { option.set(values); };
+    CLI::Option* flag = command.add_option_function<std::vector<std::string>>(flag_of(option.name),
+                                                                              set, option.help);
+    flag->group(group)->allow_extra_args(false)->default_str(option.text());
+    flag->type_name(option.choices.empty() ? std::string(option.type_name())
+                                           : CLI::detail::join(option.choices, "|"));
+    if (option.is_list()) {
+      flag->delimiter(',');
+    } else {
+      flag->expected(1);
+    }
+  }
+}
+
+// CLI11 would only list the stray words, so they are let through and reported here with a hint.
+void reject_extras(const CLI::App& app) {
+  const std::vector<std::string> extras = app.remaining();
+  if (extras.empty()) return;
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+  const std::string word = extras[0].substr(0, extras[0].find('='));
+  if (word.starts_with('-') || app.get_parent() == nullptr) {
+    fail(ErrorKind::usage, "unknown {} {}{}", word.starts_with('-') ? "parameter" : "command",
+         quote(word), suggestion(word, known));
+  }
+  fail(ErrorKind::usage, "unexpected argument {} (put a glob or a formula in quotes)",
+       quote(extras[0]));
+}
+
+class Application {
+ public:
+  Application() {
+    app_.set_version_flag("--version", HEDGEROW_VERSION);
+    app_.allow_extras()->require_subcommand(0, 1);
+
+    CLI::App& train = add("train", "Train a model", run_train);
+    add_data(train);
+    train
+        .add_option("--formula", arguments_.formula,
+                    "The label and the features, as in 'delayed ~ .'")
+        ->required();
+    train.add_option("--model", arguments_.model, "The model file to write")->required();
+    add_options(train, arguments_.parameters.options(), "Training");
+
+    CLI::App& evaluate = add_scoring("evaluate", "Measure a model on labelled data", run_evaluate);
+    add_parameter(evaluate, "weight");
+    add_json(evaluate);
+
+    CLI::App& predict =
+        add_scoring("predict", "Score data, one output row for each input row", run_predict);
+    predict.add_option("--output", arguments_.output,
+                       "The file to write, in place of CSV on standard output");
+    predict.add_option("--keep", arguments_.keep, "Input columns to copy to the output")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+
+    CLI::App& inspect = add("inspect", "Describe data or a model", run_inspect);
+    add_data(inspect);
+    add_parameter(inspect, "threads");
+    add_json(inspect);
+  }
+
+  int run(int argc, char** argv, Terminal& terminal) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      reject_all_extras();
+      fail(ErrorKind::usage, "{}; see --help", printable(error.what()));
+    }
+    reject_all_extras();
+    if (command_ == nullptr) fail(ErrorKind::usage, "name a command\n\n{}", app_.help());
+    command_(arguments_, terminal);
+    return 0;
+  }
+
+ private:
+  using Command = void (*)(const Arguments&, Terminal&);
+
+  CLI::App& add(const std::string& name, const std::string& description, Command command) {
+    return *app_.add_subcommand(name, description)->callback([this, command] {
+      command_ = command;
+    });
+  }
+
+  CLI::App& add_scoring(const std::string& name, const std::string& description, Command command) {
+    CLI::App& app = add(name, description, command);
+    app.add_option("MODEL", arguments_.model, "A model file")->required();
+    add_data(app);
+    add_parameter(app, "threads");
+    return app;
+  }
+
+  void add_data(CLI::App& command) {
+    command.add_option("DATA", arguments_.data, "A file, a directory or a glob")->required();
+    add_options(command, arguments_.read_options.options(), "Reading");
+  }
+
+  void add_parameter(CLI::App& command, std::string_view name) {
+    add_options(command, {find_option(arguments_.parameters.options(), name)}, "Options");
+  }
+
+  void add_json(CLI::App& command) { command.add_flag("--json", arguments_.json, "Print JSON"); }
+
+  void reject_all_extras() const {
+    reject_extras(app_);
+    for (const CLI::App* command : app_.get_subcommands()) reject_extras(*command);
+  }
+
+  CLI::App app_{"hedgerow: from tables in files to gradient-boosted trees", "hedgerow"};
+  Arguments arguments_;
+  Command command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace hedgerow::cli
+
+int main(int argc, char** argv) {
+  using hedgerow::ErrorKind;
+  hedgerow::cli::Terminal terminal;
+  try {
+    return hedgerow::cli::Application().run(argc, argv, terminal);
+  } catch (const hedgerow::Error& error) {
+    terminal.end_if_signalled();
+    terminal.say(std::string("error: ") + error.what());
+    return error.kind() == ErrorKind::usage ? 2 : 1;
+  } catch (const std::bad_alloc&) {
+    terminal.say("error: out of memory");
+  } catch (const std::exception& error) {
+    terminal.say("error: " + hedgerow::printable(error.what()));
+  }
+  return 1;
+}

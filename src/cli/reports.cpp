@@ -1,0 +1,141 @@
+#include "cli/reports.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "hedgerow/core/text.h"
+
+namespace hedgerow::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text_of(const Json& value) {
+  if (value.is_string()) return printable(value.get<std::string>());
+  if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
+  if (value.is_null()) return "-";
+  if (!value.is_structured()) return value.dump();
+  std::vector<std::string> parts;
+  for (const auto& [key, item] : value.items())
+    parts.push_back((value.is_object() ? printable(key) + "=" : "") + text_of(item));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(row.size());
+    for (size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], row[c].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (size_t c = 0; c < row.size(); ++c) text += fmt::format("{:<{}}  ", row[c], widths[c]);
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
+}
+
+// As text, a list of objects is a table, and everything else a line.
+std::string render(const Json& facts, bool as_json) {
+  if (as_json) return facts.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  std::vector<std::vector<std::string>> lines;
+  std::vector<std::vector<std::string>> table;
+  for (const auto& [name, value] : facts.items()) {
+    if (value.is_structured() && value.empty()) continue;
+    if (!value.is_array() || !value[0].is_object()) {
+      lines.push_back({name, text_of(value)});
+      continue;
+    }
+    table.resize(value.size() + 1);
+    for (const auto& [heading, first] : value[0].items()) {
+      table[0].push_back(heading);
+      for (size_t row = 0; row < value.size(); ++row)
+        table[row + 1].push_back(text_of(value[row][heading]));
+    }
+  }
+  return aligned(lines) + (table.empty() ? "" : '\n' + aligned(table));
+}
+
+// The validation metric of the last tree kept.
+Json final_metrics(const Model& model) {
+  Json metrics = Json::object();
+  for (const auto& [name, values] : model.history) {
+    if (!model.trees.empty() && values.size() >= model.trees.size())
+      metrics[name] = values[model.trees.size() - 1];
+  }
+  return metrics;
+}
+
+}  // namespace
+
+std::string report(const Evaluation& evaluation, bool as_json) {
+  Json facts = {{"rows", evaluation.rows}};
+  for (const auto& [name, value] : evaluation.metrics) facts[name] = value;
+  return render(facts, as_json);
+}
+
+std::string report(const Summary& summary, bool as_json) {
+  Json columns = Json::array();
+  for (const ColumnSummary& column : summary.columns) {
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    Json commonest;
+    for (const Level& level : column.commonest) commonest[level.text] = level.count;
+    columns.push_back({{"name", column.field.name},
+                       {"type", type_name(column.field.type)},
+                       {"count", summary.rows - column.missing},
+                       {"missing", column.missing},
+                       {"min", or_null(column.least)},
+                       {"max", or_null(column.greatest)},
+                       {"levels", column.field.type == Type::text ? Json(column.levels) : Json()},
+                       {"commonest", commonest}});
+  }
+  return render({{"rows", summary.rows}, {"notes", summary.notes}, {"columns", columns}}, as_json);
+}
+
+std::string report(const Model& model, bool as_json) {
+  std::vector<uint64_t> splits(model.features.size());
+  std::vector<double> gains(model.features.size());
+  uint64_t leaves = 0;
+  for (const Tree& tree : model.trees) {
+    for (const Node& node : tree.nodes) {
+      ++(node.is_leaf() ? leaves : splits[node.feature]);
+      if (!node.is_leaf()) gains[node.feature] += node.gain;
+    }
+  }
+  Json features = Json::array();
+  for (size_t f = 0; f < model.features.size(); ++f) {
+    const Feature& feature = model.features[f];
+    features.push_back({{"name", term_name(feature.term)},
+                        {"type", feature.categorical ? "category" : "number"},
+                        {"levels", feature.categorical ? Json(feature.levels.size()) : Json()},
+                        {"bins", feature.bins() - 1},
+                        {"splits", splits[f]},
+                        {"gain", gains[f]}});
+  }
+  Json facts = {{"objective", model.objective}, {"label", model.label.factor.name()}};
+  if (model.is_classifier()) {
+    facts["classes"] = model.label.classes;
+    facts["positive_class"] = model.label.classes[model.label.positive];
+  }
+  for (const Factor& offset : model.offsets) facts["offsets"].push_back(offset.name());
+  facts.update({{"training_rows", model.training_rows},
+                {"trees", model.trees.size()},
+                {"leaves", leaves},
+                {"intercept", model.intercepts[0]},
+                {"valid", final_metrics(model)},
+                {"parameters", model.parameters},
+                {"features", features}});
+  return render(facts, as_json);
+}
+
+std::string describe_fit(const Model& model) {
+  const Json metrics = final_metrics(model);
+  return fmt::format("trained {} on {} and {} ({}{})", count_of(model.trees.size(), "tree"),
+                     count_of(model.training_rows, "row"),
+                     count_of(model.features.size(), "feature"), model.objective,
+                     metrics.empty() ? "" : "; valid " + text_of(metrics));
+}
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,18 @@
+// Results as the commands print them: aligned text, or JSON.
+#pragma once
+
+#include <string>
+
+#include "hedgerow/data/summary.h"
+#include "hedgerow/model/predictor.h"
+
+namespace hedgerow::cli {
+
+std::string report(const Evaluation& evaluation, bool as_json);
+std::string report(const Summary& summary, bool as_json);
+std::string report(const Model& model, bool as_json);
+
+// "trained 100 trees on 5,000 rows (...)"
+std::string describe_fit(const Model& model);
+
+}  // namespace hedgerow::cli

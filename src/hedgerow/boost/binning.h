@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "hedgerow/boost/parameters.h"
+#include "hedgerow/collective/collective.h"
+#include "hedgerow/model/feature.h"
+#include "hedgerow/table/table.h"
+
+namespace hedgerow {
+
+// A level with fewer rows than this in a node is too noisy to place in a set.
+inline constexpr int64_t least_level_rows = 10;
+
+// Fits the edges or the levels of each feature to its column of `table`, over all ranks.
+void fit_bins(std::span<Feature> features, const Table& table, const Parameters& parameters,
+              Context& context, Collective& collective);
+
+}  // namespace hedgerow

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "hedgerow/core/thread_pool.h"
+
+namespace hedgerow {
+
+struct Progress {
+  std::string_view stage;
+  uint64_t done = 0;
+  uint64_t total = 0;                   // zero when unknown
+  std::function<std::string()> detail;  // called only if the progress is shown
+};
+
+// How a job talks to whoever started it. Each callback is optional and runs on the caller's thread.
+struct Observer {
+  std::function<void(const Progress&)> progress;
+  std::function<void(std::string_view)> message;
+  std::function<bool()> interrupted;
+};
+
+// The threads and the observer of one call into the library.
+class Context : public ThreadPool {
+ public:
+  // Zero threads means all that the process may use.
+  explicit Context(int64_t threads = 0, Observer observer = {});
+
+  void report(const Progress& progress) const;
+  void message(std::string_view text) const;
+
+ private:
+  Observer observer_;
+};
+
+}  // namespace hedgerow

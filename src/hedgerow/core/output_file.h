@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hedgerow {
+
+// A file that appears under its name whole or not at all: bytes go to a hidden sibling, which
+// `commit` renames and the destructor otherwise removes. Pipes, devices and "-" (standard output)
+// are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  std::string path_;
+  std::string target_;  // path_ with links followed
+  std::string temporary_;
+  int descriptor_ = -1;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "hedgerow/table/table.h"
+
+namespace hedgerow {
+
+// A hash of each row's values alone: not of their storage, nor of where the row stands.
+std::vector<uint64_t> hash_rows(const Batch& batch, uint64_t seed);
+
+}  // namespace hedgerow

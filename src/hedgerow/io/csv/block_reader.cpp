@@ -1,0 +1,214 @@
+#include "hedgerow/io/csv/block_reader.h"
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
+#include "hedgerow/io/csv/chunker.h"
+
+namespace hedgerow::csv {
+namespace {
+
+[[noreturn]] void fail_at(const File& file, uint64_t first_line, const LineError& error) {
+  fail(ErrorKind::data, "{}, line {}: {}", quote(file.name()), first_line + error.line + 1,
+       error.problem);
+}
+
+void require_text(std::string_view text) {
+  const auto is_text = [](std::string_view part) {
+    return is_utf8(part) && part.find('\0') == std::string_view::npos;
+  };
+  if (is_text(text)) return;
+  uint64_t line = 0;
+  for (; is_text(text.substr(0, skip_lines(text, 1))); ++line)
+    text.remove_prefix(skip_lines(text, 1));
+  throw LineError{line,
+                  "this is not UTF-8 text; if it is text, name its encoding with the "
+                  "encoding option, such as cp1252 or utf-16"};
+}
+
+// Drops blank rows, and checks that the others are as wide as the table.
+void check_rows(Tokenizer& tokens, size_t width, bool ends_file, Block& block) {
+  std::vector<Row>& rows = tokens.rows();
+  if (width == 1) {
+    // Here an empty line is how a missing value is written.
+    while (ends_file && !rows.empty() && tokens.used_width(rows.back()) == 0 &&
+           tokens.cell(rows.back(), 0).quoted == 0) {
+      rows.pop_back();
+    }
+  } else {
+    std::erase_if(rows, [&](const Row& row) {
+      const bool blank = tokens.used_width(row) == 0;
+      block.blank_rows += blank && row.width > 1 ? 1 : 0;
+      return blank;
+    });
+  }
+  for (const Row& row : rows) {
+    if (row.width == width || (row.width > width && tokens.used_width(row) <= width)) continue;
+    const bool cut_short = ends_file && &row == &rows.back() && row.width < width;
+    throw LineError{row.line, fmt::format("the row has {} where the table has {}{}",
+                                          count_of(row.width, "cell"), width,
+                                          cut_short ? "; is the file cut short?" : "")};
+  }
+}
+
+// Deals out the blocks of a series of files, in order, to whichever thread asks.
+class BlockQueue {
+ public:
+  struct Ticket {
+    size_t number = 0;
+    size_t file = 0;
+    std::span<char> text;
+    bool ends_file = false;
+    std::optional<LineError> error;
+  };
+
+  BlockQueue(std::span<const CsvFile> files, const std::string& encoding)
+      : files_(files), encoding_(encoding) {}
+
+  std::optional<Ticket> next(Buffer<char>& buffer) {
+    const std::lock_guard lock(mutex_);
+    for (; file_ < files_.size(); ++file_, chunker_.reset()) {
+      const Dialect& dialect = files_[file_].dialect;
+      if (!chunker_)
+        chunker_.emplace(files_[file_].file.open_text(encoding_), dialect.delimiter,
+                         dialect.first_data_line);
+      Ticket ticket{dealt_, file_, {}, false, {}};
+      try {
+        // Wide rows get larger blocks, so that a batch still has many.
+        const size_t size =
+            std::clamp(dialect.names.size() << 15, size_t{1} << 19, size_t{1} << 24);
+        ticket.text = chunker_->next(size, buffer);
+        ticket.ends_file = chunker_->at_end();
+        if (ticket.text.empty()) continue;
+      } catch (const LineError& error) {
+        ticket.error = error;
+        file_ = files_.size();
+      }
+      ++dealt_;
+      return ticket;
+    }
+    return std::nullopt;
+  }
+
+  size_t dealt() const { return dealt_; }
+
+ private:
+  std::span<const CsvFile> files_;
+  const std::string& encoding_;
+  std::mutex mutex_;
+  std::optional<Chunker> chunker_;
+  size_t file_ = 0;
+  size_t dealt_ = 0;
+};
+
+struct Workspace {
+  Buffer<char> text;
+  Tokenizer tokens;
+};
+
+struct Outcome {
+  Block block;
+  uint64_t lines = 0;
+  uint64_t bytes = 0;
+  std::optional<LineError> error;
+};
+
+Outcome parse(const BlockQueue::Ticket& ticket, const CsvFile& part,
+              std::span<const WantedColumn> columns, const ReadOptions& options,
+              Tokenizer& tokens) {
+  Outcome outcome{{}, 0, ticket.text.size(), ticket.error};
+  Block& block = outcome.block;
+  block.file = ticket.file;
+  if (outcome.error) return outcome;
+  try {
+    require_text({ticket.text.data(), ticket.text.size()});
+    outcome.error = tokens.tokenize(ticket.text, part.dialect.delimiter);
+    check_rows(tokens, part.dialect.names.size(), ticket.ends_file, block);
+  } catch (const LineError& error) {
+    outcome.error = error;
+  }
+  if (outcome.error) return outcome;
+
+  outcome.lines = tokens.lines();
+  block.batch.rows = tokens.rows().size();
+  block.batch.source = part.file.name();
+  block.evidence.resize(columns.size());
+  for (size_t c = 0; c < columns.size(); ++c) {
+    const CellRules rules{columns[c].as_text, part.dialect.trusts_points(), options.missing};
+    block.batch.columns.push_back(
+        read_cells(tokens, part.positions[columns[c].index], rules, block.evidence[c]));
+  }
+  return outcome;
+}
+
+}  // namespace
+
+CsvFile CsvFile::open(File file, const ReadOptions& options) {
+  try {
+    constexpr size_t enough_lines = 20;
+    const auto wanted_lines = options.skip_rows.value_or(0) + enough_lines;
+    Chunker chunker(file.open_text(options.encoding), ',', 0);
+    Buffer<char> buffer;
+    std::string sample;
+    for (size_t size = size_t{1} << 16; sample.size() < longest_row; size = sample.size()) {
+      const std::span<char> more = chunker.next(size, buffer);
+      sample.append(more.data(), more.size());
+      if (chunker.at_end() || skip_lines(sample, wanted_lines) < sample.size()) break;
+    }
+    require_text(sample);
+    Dialect dialect = guess_dialect(sample, options);
+    return {std::move(file), std::move(dialect), {}};
+  } catch (const LineError& error) {
+    fail_at(file, 0, error);
+  }
+}
+
+void read_blocks(std::span<const CsvFile> files, std::span<const WantedColumn> columns,
+                 const ReadOptions& options, Context& context,
+                 const std::function<void(std::vector<Block>)>& consume) {
+  uint64_t total_bytes = 0;
+  for (const CsvFile& part : files) total_bytes += part.file.size();
+  if (files.front().file.is_compressed()) total_bytes = 0;
+
+  BlockQueue queue(files, options.encoding);
+  std::vector<Workspace> workspaces(context.threads());
+  const size_t wave = 16 * context.threads();
+  size_t file = SIZE_MAX;
+  uint64_t line = 0;
+  uint64_t row = 0;
+  uint64_t bytes = 0;
+  for (size_t first = 0; first == queue.dealt(); first += wave) {
+    std::vector<Outcome> outcomes(wave);
+    context.parallel_for(wave, [&](size_t /*task*/) {
+      Workspace& space = workspaces[context.worker()];
+      if (const auto ticket = queue.next(space.text)) {
+        outcomes[ticket->number - first] =
+            parse(*ticket, files[ticket->file], columns, options, space.tokens);
+      }
+    });
+    outcomes.resize(queue.dealt() - first);
+
+    // Only now, in order, can each block learn where it starts.
+    std::vector<Block> blocks;
+    for (Outcome& outcome : outcomes) {
+      Block& block = outcome.block;
+      if (std::exchange(file, block.file) != block.file) {
+        line = files[file].dialect.first_data_line;
+        row = 0;
+      }
+      if (outcome.error) fail_at(files[file].file, line, *outcome.error);
+      block.first_line = std::exchange(line, line + outcome.lines);
+      block.batch.first_row = std::exchange(row, row + block.batch.rows);
+      bytes += outcome.bytes;
+      blocks.push_back(std::move(block));
+    }
+    context.report({"reading", bytes, total_bytes, {}});
+    consume(std::move(blocks));
+  }
+}
+
+}  // namespace hedgerow::csv

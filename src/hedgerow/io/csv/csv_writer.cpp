@@ -1,0 +1,103 @@
+#include "hedgerow/io/csv/csv_writer.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "hedgerow/io/csv/words.h"
+#include "hedgerow/table/cell_text.h"
+
+namespace hedgerow {
+namespace {
+
+void append_quoted(std::string_view text, std::string& out) {
+  const bool plain = text.find_first_of(",\"\r\n;\t|") == std::string_view::npos &&
+                     !text.starts_with(' ') && !text.ends_with(' ') &&
+                     csv::missing_word(text) < csv::Missing::usually;
+  if (plain) {
+    out += text;
+    return;
+  }
+  out += '"';
+  for (const char letter : text) out.append(letter == '"' ? 2 : 1, letter);
+  out += '"';
+}
+
+// A run of one column's values, decoded.
+class Cursor {
+ public:
+  void load(const Column& column, size_t first, size_t count) {
+    column_ = &column;
+    if (column.type == Type::real) {
+      reals_.resize(count);
+      column.read(first, reals_);
+    } else {
+      integers_.resize(count);
+      column.read(first, integers_);
+    }
+  }
+
+  void append(size_t row, std::string& out) const {
+    if (column_->type == Type::real) {
+      char digits[32];
+      if (!is_missing(reals_[row]))
+        out.append(digits, fmt::format_to(digits, FMT_COMPILE("{}"), reals_[row]));
+    } else if (is_missing(integers_[row])) {
+      return;
+    } else if (column_->type == Type::text) {
+      append_quoted((*column_->dictionary)[integers_[row]], out);
+    } else {
+      append_text(*column_, integers_[row], out);
+    }
+  }
+
+ private:
+  const Column* column_ = nullptr;
+  std::vector<double> reals_;
+  std::vector<int64_t> integers_;
+};
+
+std::string format_rows(const Batch& batch, size_t first, size_t count) {
+  std::vector<Cursor> cursors(batch.columns.size());
+  for (size_t c = 0; c < cursors.size(); ++c) cursors[c].load(batch.columns[c], first, count);
+  std::string text;
+  for (size_t row = 0; row < count; ++row) {
+    const size_t start = text.size();
+    for (const Cursor& cursor : cursors) {
+      if (&cursor != cursors.data()) text += ',';
+      cursor.append(row, text);
+    }
+    text += text.size() == start ? "\"\"\n" : "\n";  // most readers skip an empty line
+  }
+  return text;
+}
+
+}  // namespace
+
+void write_csv(const Table& table, bool with_header, OutputFile& file, Context& context) {
+  if (with_header) {
+    std::string header;
+    for (const Field& field : table.fields) {
+      if (&field != table.fields.data()) header += ',';
+      append_quoted(field.name, header);
+    }
+    file.write(header + '\n');
+  }
+
+  const std::vector<RowRun> runs =
+      table.runs(std::max<size_t>(16, (size_t{1} << 16) / (table.fields.size() + 1)));
+  const size_t wave = 8 * context.threads();
+  for (size_t first = 0; first < runs.size(); first += wave) {
+    std::vector<std::string> texts(std::min(wave, runs.size() - first));
+    context.parallel_for(texts.size(), [&](size_t i) {
+      const RowRun& run = runs[first + i];
+      texts[i] = format_rows(table.batches[run.batch], run.first, run.count);
+    });
+    for (const std::string& text : texts) file.write(text);
+  }
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,46 @@
+// Numbers as programs print them, and as people and spreadsheets write them.
+#pragma once
+
+#include <fast_float/fast_float.h>
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace hedgerow::csv {
+
+// Up to 18 digits, with an optional minus sign.
+inline bool parse_plain(std::string_view text, int64_t& value) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  if (text.empty() || text.size() > 18) return false;
+  int64_t magnitude = 0;
+  for (const char letter : text) {
+    const unsigned digit = static_cast<uint8_t>(letter) - '0';
+    if (digit > 9) return false;
+    magnitude = magnitude * 10 + digit;
+  }
+  value = negative ? -magnitude : magnitude;
+  return true;
+}
+
+// What printf gives for a double, other than NaN.
+inline bool parse_plain(std::string_view text, double& value) {
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() && !std::isnan(value);
+}
+
+struct Number {
+  double real = 0;
+  std::optional<int64_t> integer;  // set when it was written as one, and fits
+};
+
+// Also takes a plus sign, thousands separators, a currency sign, a percent sign (as hundredths)
+// and accountants' brackets. `decimal` is '.' or ','.
+std::optional<Number> parse_number(std::string_view text, char decimal);
+
+// Without spaces, no-break ones included, at either end.
+std::string_view trim(std::string_view text);
+
+}  // namespace hedgerow::csv

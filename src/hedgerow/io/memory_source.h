@@ -1,0 +1,28 @@
+// Sources over data that is already in memory. They borrow it wherever they can.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hedgerow/io/source.h"
+
+namespace hedgerow {
+
+// Dense columns of equal length. Without names they are x0, x1, ...
+std::shared_ptr<Source> columns_source(const std::vector<Column>& columns,
+                                       std::vector<std::string> names = {});
+
+// A matrix in compressed sparse column form, with ascending rows in each column.
+struct CscMatrix {
+  uint64_t rows = 0;
+  std::span<const int64_t> column_starts;
+  std::span<const int64_t> row_indices;
+  Column values;
+};
+
+std::shared_ptr<Source> sparse_source(const CscMatrix& matrix);
+
+}  // namespace hedgerow

@@ -1,0 +1,46 @@
+// Raw columns turned into what a model learns from or is judged on.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hedgerow/model/model.h"
+
+namespace hedgerow {
+
+// A table with one column for each of a model's features, then the offset, and then, where rows
+// have labels, the label as a number (1 for the positive class) and the weight.
+struct Examples {
+  Table table;
+  size_t features = 0;
+
+  const Column& offsets(size_t batch) const { return table.batches[batch].columns[features]; }
+  const Column& labels(size_t batch) const { return table.batches[batch].columns[features + 1]; }
+  const Column& weights(size_t batch) const { return table.batches[batch].columns[features + 2]; }
+
+  std::vector<double> all_offsets() const { return table.reals(features); }
+  std::vector<double> all_labels() const { return table.reals(features + 1); }
+  std::vector<double> all_weights() const { return table.reals(features + 2); }
+};
+
+// Weights up to this size leave gradients room in single precision.
+inline constexpr double largest_weight = 1e12;
+
+// `raw` starts with the model's inputs.
+Examples unlabelled_examples(const Model& model, const Table& raw, std::string_view source,
+                             Context& context);
+
+// `raw` has the model's inputs, then its label's column and then, if `weighted`, the weights.
+// Fails at the first row whose label or weight is unusable.
+Examples labelled_examples(const Model& model, const Table& raw, bool weighted,
+                           std::string_view source, Context& context);
+
+// Reads such a table from `data`. `weight` names a column, or is empty.
+Examples read_examples(const Model& model, const Dataset& data, const std::string& weight,
+                       Context& context);
+
+// The label's values in one batch of such a table, before any coding of classes.
+Column read_label(const Model& model, const Table& raw, size_t batch, std::string_view source);
+
+}  // namespace hedgerow

@@ -1,0 +1,131 @@
+#include "hedgerow/model/predictor.h"
+
+#include <algorithm>
+
+#include "hedgerow/core/buffer.h"
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/portable_math.h"
+#include "hedgerow/model/metrics.h"
+
+namespace hedgerow {
+
+Predictor::Predictor(const Model& model)
+    : model_(model),
+      binner_(model.features),
+      forest_(model.trees, model.features, binner_.layout()) {}
+
+std::vector<double> Predictor::score(const Examples& examples, Binner::Unseen& unseen,
+                                     Context& context, bool reports) const {
+  const Table& table = examples.table;
+  const Binner::CodeBins codes = binner_.map_codes(table, unseen, context);
+  const std::vector<RowRun> runs =
+      table.runs(std::clamp<size_t>((size_t{1} << 15) / binner_.layout().words, 256, 2048));
+  std::vector<double> scores(table.rows());
+  std::vector<Buffer<uint64_t>> scratch(context.threads());
+  context.parallel_for(runs.size(), [&](size_t r) {
+    const RowRun& run = runs[r];
+    const size_t stride = PackedView::stride_for(run.count);
+    const PackedView rows{scratch[context.worker()].ensure(stride * binner_.layout().words),
+                          stride};
+    binner_.pack(table, codes, run.batch, run.first, run.count, rows);
+    const auto out = std::span(scores).subspan(run.position, run.count);
+    examples.offsets(run.batch).read(run.first, out);
+    for (double& score : out) score += model_.intercepts[0];
+    forest_.add_scores(rows, out);
+    if (reports && context.worker() == 0)
+      context.report({"scoring", run.position, scores.size(), {}});
+  });
+  return scores;
+}
+
+void Predictor::report(const Binner::Unseen& unseen, const Context& context) const {
+  if (const std::string text = binner_.describe(unseen); !text.empty()) context.message(text);
+}
+
+std::vector<double> Predictor::predict(const Dataset& data, Context& context) const {
+  const Source& source = data.source();
+  const Table raw = source.read(request_inputs(data, model_.inputs), context);
+  Binner::Unseen unseen;
+  std::vector<double> values =
+      score(unlabelled_examples(model_, raw, source.description(), context), unseen, context, true);
+  if (model_.is_classifier()) {
+    const std::vector<uint64_t> offsets = raw.batch_offsets();
+    context.parallel_for(raw.batches.size(), [&](size_t b) {
+      for (size_t row = offsets[b]; row < offsets[b + 1]; ++row)
+        values[row] = portable::sigmoid(values[row]);
+    });
+  }
+  report(unseen, context);
+  return values;
+}
+
+void Predictor::append_predictions(std::span<const double> scores, Batch& batch) const {
+  if (!model_.is_classifier()) {
+    batch.columns.push_back(Column::from_reals(scores));
+    return;
+  }
+  const uint32_t positive = model_.label.positive;
+  const auto classes = std::make_shared<Dictionary>();
+  for (const std::string& name : model_.label.classes) classes->push_back(name);
+  std::vector<int64_t> chosen;
+  for (const double score : scores) chosen.push_back(score > 0 ? positive : 1 - positive);
+  batch.columns.push_back(Column::from_codes(chosen, classes));
+  for (uint32_t c = 0; c < classes->size(); ++c) {
+    std::vector<double> probabilities;
+    for (const double score : scores)
+      probabilities.push_back(portable::sigmoid(c == positive ? score : -score));
+    batch.columns.push_back(Column::from_reals(probabilities));
+  }
+}
+
+void Predictor::predict_tables(const Dataset& data, std::span<const std::string> keep,
+                               Context& context,
+                               const std::function<void(const Table&)>& sink) const {
+  std::vector<Input> kept;
+  for (const std::string& name : keep) kept.push_back({name, Kind::text});  // so 007 stays 007
+  std::vector<Field> outputs = {{"prediction", model_.is_classifier() ? Type::text : Type::real}};
+  for (const std::string& name : model_.label.classes)
+    outputs.push_back({"probability_" + name, Type::real});
+  std::vector<std::string> names(keep.begin(), keep.end());
+  for (const Field& field : outputs) names.push_back(field.name);
+  require_distinct_names(names, "the output");
+
+  const Source& source = data.source();
+  const auto inputs = std::ssize(model_.inputs);
+  Binner::Unseen unseen;
+  source.scan(request_inputs(data, model_.inputs, kept), context, [&](Table piece) {
+    const std::vector<double> scores = score(
+        unlabelled_examples(model_, piece, source.description(), context), unseen, context, false);
+    const std::vector<uint64_t> offsets = piece.batch_offsets();
+    context.parallel_for(piece.batches.size(), [&](size_t b) {
+      Batch& batch = piece.batches[b];
+      batch.columns.erase(batch.columns.begin(), batch.columns.begin() + inputs);
+      append_predictions(std::span(scores).subspan(offsets[b], batch.rows), batch);
+    });
+    piece.fields.erase(piece.fields.begin(), piece.fields.begin() + inputs);
+    piece.fields.insert(piece.fields.end(), outputs.begin(), outputs.end());
+    sink(piece);
+  });
+  report(unseen, context);
+}
+
+Evaluation Predictor::evaluate(const Dataset& data, Context& context,
+                               const std::string& weight) const {
+  const Examples examples = read_examples(model_, data, weight, context);
+  Evaluation evaluation{examples.table.rows(), {}};
+  if (evaluation.rows == 0) fail(ErrorKind::data, "{} has no rows", data.source().description());
+  Binner::Unseen unseen;
+  const std::vector<double> scores = score(examples, unseen, context, true);
+  const std::vector<double> labels = examples.all_labels();
+  const std::vector<double> weights =
+      weight.empty() ? std::vector<double>() : examples.all_weights();
+  for (const std::string& metric : metrics_of(model_.objective)) {
+    evaluation.metrics.emplace_back(metric,
+                                    compute_metric(metric, {scores, labels, weights}, context));
+  }
+  std::ranges::sort(evaluation.metrics);
+  report(unseen, context);
+  return evaluation;
+}
+
+}  // namespace hedgerow

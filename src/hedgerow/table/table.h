@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hedgerow/core/context.h"
+#include "hedgerow/table/column.h"
+
+namespace hedgerow {
+
+// Readers cut their input into batches of about this many rows: the unit of parallel work.
+inline constexpr size_t batch_rows = size_t{1} << 16;
+
+struct Field {
+  std::string name;
+  Type type = Type::empty;  // a batch's own column may be narrower: empty, or integer for real
+  int64_t nanos_per_tick = nanos_per_day;  // the finest unit of its columns, if they are times
+};
+
+// The name of a column that came without one: x0, x1, ...
+std::string positional_name(size_t index);
+
+// The type that holds values of both, if there is one.
+std::optional<Type> common_type(Type a, Type b);
+
+struct Batch {
+  size_t rows = 0;
+  std::vector<Column> columns;
+  std::string source;      // the file that the rows came from, if any
+  uint64_t first_row = 0;  // how many rows of that source come before them
+
+  // "'flights.csv', row 12", for errors.
+  std::string locate(size_t row) const;
+
+  Batch take(std::span<const uint32_t> kept) const;
+};
+
+// Consecutive rows of one batch.
+struct RowRun {
+  size_t batch = 0;
+  size_t first = 0;
+  size_t count = 0;
+  uint64_t position = 0;  // of the first, in the whole table
+};
+
+// Rows in memory, as compact columns.
+struct Table {
+  std::vector<Field> fields;
+  std::vector<Batch> batches;
+
+  uint64_t rows() const;
+
+  // The position of each batch's first row, followed by the total.
+  std::vector<uint64_t> batch_offsets() const;
+
+  // All the rows, in order, in runs of at most `most`.
+  std::vector<RowRun> runs(size_t most) const;
+
+  // One column's numbers, across all the batches.
+  std::vector<double> reals(size_t column) const;
+
+  // Makes a field real if any of its columns is, as unsigned integers past 2^63 are.
+  void widen_fields();
+
+  // One column, across all the batches.
+  Column concatenate(size_t column) const;
+
+  // The rows that `choose` lists for each batch. Batches that are kept whole are not copied.
+  Table filter(Context& context,
+               const std::function<std::vector<uint32_t>(size_t batch)>& choose) const;
+};
+
+// The position in `available` of each of `wanted`. The error lists every name that is absent.
+std::vector<size_t> find_columns(std::span<const std::string> available,
+                                 std::span<const std::string> wanted, std::string_view source);
+
+// Fails if a name occurs twice.
+void require_distinct_names(std::span<const std::string> names, std::string_view source);
+
+}  // namespace hedgerow

@@ -1,0 +1,31 @@
+// NumPy arrays in and out, without copies.
+#pragma once
+
+#include <nanobind/ndarray.h>
+
+#include <utility>
+#include <vector>
+
+#include "hedgerow/table/column.h"
+
+namespace hedgerow::python {
+
+namespace nb = nanobind;
+
+using InputArray = nb::ndarray<nb::ro, nb::device::cpu>;
+
+// Views of a matrix's columns, or of a vector. They keep the array alive.
+std::vector<Column> columns_of(const InputArray& array);
+
+// Hands a contiguous container over to NumPy.
+template <class Container>
+auto to_numpy(Container values, std::vector<size_t> shape = {}) {
+  using Value = std::remove_reference_t<decltype(*values.data())>;
+  auto* kept = new Container(std::move(values));
+  const nb::capsule owner(kept,
+                          [](void* memory) noexcept { delete static_cast<Container*>(memory); });
+  if (shape.empty()) shape = {kept->size()};
+  return nb::ndarray<nb::numpy, Value>(kept->data(), shape.size(), shape.data(), owner);
+}
+
+}  // namespace hedgerow::python

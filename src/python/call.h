@@ -1,0 +1,64 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hedgerow/core/console.h"
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/option.h"
+
+namespace hedgerow::python {
+
+namespace nb = nanobind;
+
+// One call into the library, made without the interpreter lock. Progress goes to sys.stderr,
+// messages become warnings, and a signal's exception (KeyboardInterrupt) stops the job.
+class Call {
+ public:
+  explicit Call(bool verbose);
+
+  // Returns job(observer).
+  template <class Job>
+  auto run(Job job) {
+    std::optional<decltype(job(observer()))> result;
+    std::exception_ptr failure;
+    try {
+      const nb::gil_scoped_release unlocked;
+      result.emplace(job(observer()));
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    finish(failure);
+    return std::move(result).value();
+  }
+
+ private:
+  Observer observer();
+  void finish(const std::exception_ptr& failure);
+
+  std::optional<Console> console_;
+  std::vector<std::string> messages_;
+  std::exception_ptr signal_;
+};
+
+// Keyword arguments, each as the texts that the command line would have.
+using Keywords = std::map<std::string, std::vector<std::string>>;
+
+template <class Options>
+Options parse_keywords(const Keywords& keywords) {
+  Options result;
+  const std::vector<Option> options = result.options();
+  for (const auto& [name, values] : keywords) {
+    const Option& option = find_option(options, name);
+    if (!values.empty()) option.set(values);
+  }
+  return result;
+}
+
+void register_errors();
+
+}  // namespace hedgerow::python

@@ -1,0 +1,105 @@
+#include <mutex>
+
+#include "hedgerow/formula/parser.h"
+#include "hedgerow/hedgerow.h"
+#include "python/arrays.h"
+#include "python/bindings.h"
+#include "python/call.h"
+
+namespace hedgerow::python {
+namespace {
+
+// A model, and the predictor that is built for it on first use.
+class Scorer {
+ public:
+  explicit Scorer(Model model) : model_(std::move(model)) {}
+
+  const Model& model() const { return model_; }
+
+  template <class Job>
+  auto run(int64_t threads, Job job) {
+    return Call(false).run([&](const Observer& observer) {
+      std::call_once(built_, [&] { predictor_ = std::make_unique<Predictor>(model_); });
+      Context context(threads, observer);
+      return job(*predictor_, context);
+    });
+  }
+
+ private:
+  Model model_;
+  std::once_flag built_;
+  std::unique_ptr<Predictor> predictor_;
+};
+
+nb::dict describe(const Scorer& scorer) {
+  const Model& model = scorer.model();
+  std::vector<std::string> features;
+  for (const Feature& feature : model.features) features.push_back(term_name(feature.term));
+  nb::dict facts;
+  facts["objective"] = model.objective;
+  facts["label"] = model.label.factor.column;
+  facts["label_kind"] = std::string(kind_name(model.label.kind));
+  facts["classes"] = model.label.classes;
+  facts["features"] = features;
+  facts["trees"] = model.trees.size();
+  facts["history"] = model.history;
+  return facts;
+}
+
+Scorer* train_model(const Dataset& data, const std::string& formula,
+                    const std::optional<Dataset>& valid, const Keywords& keywords, bool verbose) {
+  const auto parameters = parse_keywords<Parameters>(keywords);
+  return new Scorer(Call(verbose).run([&](const Observer& observer) {
+    return train(data, formula, parameters, {valid, observer});
+  }));
+}
+
+nb::dict evaluate(Scorer& scorer, const Dataset& data, const std::string& weight, int64_t threads) {
+  const Evaluation evaluation =
+      scorer.run(threads, [&](const Predictor& predictor, Context& context) {
+        return predictor.evaluate(data, context, weight);
+      });
+  nb::dict result;
+  result["rows"] = evaluation.rows;
+  for (const auto& [name, value] : evaluation.metrics) result[name.c_str()] = value;
+  return result;
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  nb::class_<Scorer>(module, "Model")
+      .def("describe", describe)
+      .def("predict",
+           [](Scorer& scorer, const Dataset& data, int64_t threads) {
+             return to_numpy(scorer.run(threads, [&](const Predictor& predictor, Context& context) {
+               return predictor.predict(data, context);
+             }));
+           })
+      .def("evaluate", evaluate)
+      .def("save", [](const Scorer& scorer,
+                      const nb::bytes& path) { save_model(scorer.model(), path_of(path)); })
+      .def("to_bytes", [](const Scorer& scorer) {
+        const std::string bytes = model_to_bytes(scorer.model());
+        return nb::bytes(bytes.data(), bytes.size());
+      });
+
+  module.def("train", train_model, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("load_model",
+             [](const nb::bytes& path) { return new Scorer(load_model(path_of(path))); });
+  module.def("model_from_bytes", [](const nb::bytes& bytes) {
+    return new Scorer(model_from_bytes({bytes.c_str(), bytes.size()}));
+  });
+  module.def("backticked", [](const std::string& name) { return backticked(name); });
+  module.def("describe_options", [](bool for_reading) {
+    Parameters parameters;
+    ReadOptions read_options;
+    std::vector<std::vector<std::string>> rows;
+    for (const Option& option : for_reading ? read_options.options() : parameters.options()) {
+      rows.push_back({option.name, option.text(), option.help});
+    }
+    return rows;
+  });
+}
+
+}  // namespace hedgerow::python
