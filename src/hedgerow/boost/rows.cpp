@@ -92,7 +92,8 @@ size_t Rows::partition(Range range, const kernels::Route& route) {
   const uint64_t* words = bins_.word(route.field.word);
   const auto scan = [&](Strays& strays, Range block, bool on_left) {
     const ptrdiff_t ahead = (on_left ? 1 : -1) * static_cast<ptrdiff_t>(block_rows);
-    strays.base = block.begin;
+    for (size_t i=0;i<block_rows*objective_.state_size();i+=64) __builtin_prefetch(states(block.begin+ahead)+i,1);
+strays.base = block.begin;
     strays.next = 0;
     strays.end = kernels::find_rows(words + block.begin, block.size(), route, !on_left, ahead,
                                     strays.offsets.data());
