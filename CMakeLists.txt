@@ -57,6 +57,7 @@ if(HEDGEROW_PYTHON)
   file(GLOB module_sources CONFIGURE_DEPENDS src/python/*.cpp)
   nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${module_sources})
   target_link_libraries(_core PRIVATE hedgerow)
+  target_compile_options(nanobind-static PRIVATE -w)
   target_include_directories(_core SYSTEM PRIVATE "${HEDGEROW_ARROW_DIR}/include")  # its C interface
 
   # In a wheel all three stand in the package's folder, which is beside pyarrow's.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <limits>
 #include <utility>
 
 namespace hedgerow {
@@ -13,7 +14,7 @@ Grower::Grower(Rows& rows, const Model& model, const BitLayout& layout,
       opener_(rows, model, layout, parameters, context, collective),
       // Across ranks, a bud at a time would cost a round each.
       subtree_rows_(
-          collective.size() > 1 ? 0 : static_cast<int64_t>(rows.size() / (8 * context.threads()))) {
+          collective.size() > 1 ? 0 : static_cast<int64_t>(rows.size() / (2 * context.threads()))) {
 }
 
 Tree Grower::grow() {
@@ -28,14 +29,12 @@ void Grower::open_in_batches(Sapling& sapling) {
     auto [unopened, rejected, least_gain] = sapling.choose(parameters_.leaf_limit());
     for (Bud* bud : rejected) opener_.release(*bud);
     if (unopened.empty()) {
-      likely_gain_ = least_gain;
+      likely_gain_ = least_gain > 0 ? 1.25 * least_gain : std::numeric_limits<double>::infinity();
       return;
     }
-    // Doubtful buds wait, since the children of likely ones may take their places.
-    const auto is_doubtful = [&](const Bud* bud) { return bud->split.gain < likely_gain_; };
-    if (!std::ranges::all_of(unopened, is_doubtful)) std::erase_if(unopened, is_doubtful);
+    drop_doubtful(unopened, least_gain > 0);
 
-    // So do small buds, until there are enough of them to share out.
+    // Small buds wait until there are enough of them to share out.
     std::vector<Bud*> large;
     std::ranges::copy_if(unopened, std::back_inserter(large),
                          [&](const Bud* bud) { return bud->rows > subtree_rows_; });
@@ -47,13 +46,24 @@ void Grower::open_in_batches(Sapling& sapling) {
   }
 }
 
+// Doubtful buds wait, since the children of likelier ones may take their places. When only they
+// are left, the bar comes down, in steps large enough that the rounds stay few.
+void Grower::drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit) {
+  std::ranges::sort(buds, std::greater(), [](const Bud* bud) { return bud->split.gain; });
+  if (buds.front()->split.gain < likely_gain_) {
+    const size_t step = std::max<size_t>(buds.size() / 3, parameters_.leaf_limit() / 8);
+    if (step >= buds.size() && !at_leaf_limit) return;
+    likely_gain_ = buds[std::min(step, buds.size() - 1)]->split.gain;
+  }
+  std::erase_if(buds, [&](const Bud* bud) { return bud->split.gain < likely_gain_; });
+}
+
 // Depth first, so that rows stay in cache from one level to the next and few histograms are held.
 void Grower::open_subtrees(Sapling& sapling, std::vector<Bud*> buds) {
   const int64_t leaves = parameters_.leaf_limit();
   const auto is_worth_opening = [&](const Bud& bud) {
     if (!bud.can_split() || leaves == INT64_MAX) return bud.can_split();
-    return likely_gain_ > 0 && bud.split.gain >= likely_gain_ &&
-           sapling.size() < static_cast<size_t>(2 * leaves);
+    return bud.split.gain >= likely_gain_ && sapling.size() < static_cast<size_t>(2 * leaves);
   };
   std::ranges::sort(buds, std::greater(), &Bud::rows);
   context_.parallel_for(buds.size(), [&](size_t b) {

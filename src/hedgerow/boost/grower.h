@@ -1,5 +1,8 @@
 #pragma once
 
+#include <limits>
+#include <vector>
+
 #include "hedgerow/boost/bud_opener.h"
 #include "hedgerow/model/tree.h"
 
@@ -17,14 +20,16 @@ class Grower {
 
  private:
   void open_in_batches(Sapling& sapling);
+  void drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit);
   void open_subtrees(Sapling& sapling, std::vector<Bud*> buds);
   Tree harvest(Bud& root);
 
   const Parameters& parameters_;
   Context& context_;
   BudOpener opener_;
-  int64_t subtree_rows_;    // a bud with no more rows than this is one thread's to finish
-  double likely_gain_ = 0;  // a split with this gain will probably be kept, as in the last tree
+  int64_t subtree_rows_;  // a bud with no more rows than this is one thread's to finish
+  // A split with this gain will probably be kept, to judge by the last tree.
+  double likely_gain_ = std::numeric_limits<double>::infinity();
   ScoreUpdates updates_;
 };
 

@@ -29,14 +29,14 @@ std::vector<Range> cut_shards(size_t rows, size_t threads) {
 Rows::Rows(const Examples& examples, bool weighted, double intercept, const Binner& binner,
            const Objective& objective, Context& context)
     : objective_(objective),
+      state_size_(objective.state_size()),
       words_(binner.layout().words),
       shards_(cut_shards(examples.table.rows(), context.threads())) {
-  require_memory(
-      static_cast<double>(size()) * static_cast<double>(8 * words_ + objective.state_size()),
-      "the binned rows");
+  require_memory(static_cast<double>(size()) * static_cast<double>(8 * words_ + state_size_),
+                 "the binned rows");
   bin_memory_ = Buffer<uint64_t>(words_ * PackedView::stride_for(size()));
   bins_ = {bin_memory_.data(), PackedView::stride_for(size())};
-  states_ = Buffer<std::byte>(size() * objective.state_size());
+  states_ = Buffer<std::byte>(size() * state_size_);
   if (weighted) weights_ = Buffer<float>(size());
 
   Binner::Unseen none;
@@ -78,7 +78,7 @@ void Rows::exchange(Strays& left, Strays& right) {
     for (size_t i = 0; i < count; ++i) std::swap(a[from[i]], b[to[i]]);
   };
   for (size_t w = 0; w < words_; ++w) swap_all(bins_.word(w));
-  if (objective_.state_size() == sizeof(uint32_t)) {
+  if (state_size_ == sizeof(uint32_t)) {
     swap_all(reinterpret_cast<uint32_t*>(states_.data()));
   } else {
     swap_all(reinterpret_cast<double*>(states_.data()));
@@ -92,8 +92,12 @@ size_t Rows::partition(Range range, const kernels::Route& route) {
   const uint64_t* words = bins_.word(route.field.word);
   const auto scan = [&](Strays& strays, Range block, bool on_left) {
     const ptrdiff_t ahead = (on_left ? 1 : -1) * static_cast<ptrdiff_t>(block_rows);
-    for (size_t i=0;i<block_rows*objective_.state_size();i+=64) __builtin_prefetch(states(block.begin+ahead)+i,1);
-strays.base = block.begin;
+    for (size_t i = 0; i < block_rows * objective_.state_size(); i += 64)
+      __builtin_prefetch(states(block.begin + ahead) + i, 1);
+    const std::byte* coming = states(block.begin) + ahead * static_cast<ptrdiff_t>(state_size_);
+    for (size_t byte = 0; byte < block.size() * state_size_; byte += 64)
+      __builtin_prefetch(coming + byte, 1);
+    strays.base = block.begin;
     strays.next = 0;
     strays.end = kernels::find_rows(words + block.begin, block.size(), route, !on_left, ahead,
                                     strays.offsets.data());

@@ -25,7 +25,7 @@ class Rows {
   std::span<const Range> shards() const { return shards_; }
 
   PackedView bins() const { return bins_; }
-  std::byte* states(size_t row) const { return states_.data() + row * objective_.state_size(); }
+  std::byte* states(size_t row) const { return states_.data() + row * state_size_; }
   const float* weights() const { return weights_.empty() ? nullptr : weights_.data(); }
   const Objective& objective() const { return objective_; }
 
@@ -38,6 +38,7 @@ class Rows {
   void exchange(Strays& left, Strays& right);
 
   const Objective& objective_;
+  size_t state_size_;
   size_t words_;
   Buffer<uint64_t> bin_memory_;
   PackedView bins_;

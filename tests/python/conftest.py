@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("HEDGEROW_DATA", ROOT.parent / "shared" / "data")).resolve()
+    if not folder.is_dir():
+        pytest.skip(f"the public test data is not in {folder}; set HEDGEROW_DATA")
+    return folder
+
+
+class Cli:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "hedgerow", *map(str, arguments)]
+
+    def __call__(self, *arguments, status=0, env=None, **options):
+        done = subprocess.run(
+            self.command(*arguments),
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=120,
+            **options,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def table():
+    """More distinct values than bins, missing values, and a label of each kind."""
+    rng = np.random.default_rng(0)
+    rows = 20_000
+    x = rng.normal(size=rows)
+    count = rng.integers(0, 5000, rows)
+    city = rng.zipf(1.3, rows) % 300
+    gap = rng.random(rows)
+    amount = x + np.sin(city) + (count > 3000) + 2 * (gap < 0.1) + rng.normal(size=rows) / 2
+    return pa.table(
+        {
+            "x": x,
+            "count": pa.array(count, mask=count % 50 == 0),
+            "city": pa.array([f"city, {i}" for i in city], mask=city == 7),
+            "gap": pa.array(gap, mask=gap < 0.1),
+            "flag": gap > 0.7,
+            "when": pa.array(count * 3_600_000, pa.timestamp("ms")),
+            "amount": amount,
+            "late": np.where(amount > 1, "yes", "no"),
+        }
+    )

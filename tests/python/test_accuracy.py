@@ -1,0 +1,74 @@
+import json
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import hedgerow as hr
+
+
+def test_airline_auc_and_agreement_with_scikit_learn(shared, cli, tmp_path):
+    train, test = shared / "airline/train-0.1m.csv", shared / "airline/test.csv"
+    settings = "--trees 100 --learning-rate 0.1 --max-depth 10 --categorical-splits one_hot"
+    cli("train", train, "--formula", "dep_delayed_15min ~ .", "--model", "m", *settings.split())
+    result = json.loads(cli("evaluate", "m", test, "--json").stdout)
+    cli("predict", "m", test, "--output", "p.csv", "--keep", "dep_delayed_15min")
+    scored = pd.read_csv(tmp_path / "p.csv")
+    late, probability = scored["dep_delayed_15min"] == "Y", scored["probability_Y"]
+
+    assert result["auc"] >= 0.731
+    assert result == {
+        "rows": 100_000,
+        "auc": pytest.approx(metrics.roc_auc_score(late, probability), abs=1e-12),
+        "log_loss": pytest.approx(metrics.log_loss(late, probability), abs=1e-12),
+    }
+
+
+def test_weighted_metrics_with_tied_scores_agree_with_scikit_learn(table):
+    weight = np.random.default_rng(1).integers(0, 5, len(table)) / 3
+    model = hr.train(table, "late ~ x", trees=2, max_depth=2)
+    late, scores = table["late"].to_numpy() == "yes", model.predict(table)
+    result = model.evaluate(table, weight=weight)
+    assert result["auc"] == pytest.approx(metrics.roc_auc_score(late, scores, sample_weight=weight))
+    assert result["log_loss"] == pytest.approx(metrics.log_loss(late, scores, sample_weight=weight))
+
+    model = hr.train(table, "amount ~ x", trees=5)
+    expected = metrics.root_mean_squared_error(table["amount"], model.predict(table))
+    assert model.evaluate(table) == {"rows": len(table), "rmse": pytest.approx(expected)}
+
+
+def test_huge_labels_do_not_spoil_the_other_rows():
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(60_000, 6))
+    x[:, 5] = rng.random(len(x)) < 0.02
+    y = x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * x[:, 3] + rng.normal(size=len(x)) / 10
+    y = np.where(x[:, 5], 1e6 * (5 + y), y)
+    train, others = np.arange(len(x)) < 40_000, (np.arange(len(x)) >= 40_000) & (x[:, 5] == 0)
+
+    ours = hr.train(x[train], label=y[train], trees=400)
+    theirs = lightgbm.train({"verbose": -1}, lightgbm.Dataset(x[train], y[train]), 400)
+    errors = [
+        metrics.root_mean_squared_error(y[others], m.predict(x[others])) for m in (ours, theirs)
+    ]
+    print("RMSE on the other rows: hedgerow {:.4g}, LightGBM {:.4g}".format(*errors))
+    assert errors[0] <= 1.02 * errors[1]
+
+
+@pytest.mark.filterwarnings("ignore::hedgerow.DataWarning")
+@pytest.mark.parametrize(
+    "name",
+    ["adult", "airline", "bank-full", "higgs", "california_housing", "diamonds", "bike_hour"],
+)
+def test_loss_is_near_lightgbms_at_matched_settings(shared, name):
+    peers = pd.read_csv(shared / "accuracy/peers.csv").set_index(
+        ["set", "library", "setting", "metric"]
+    )
+    model = hr.train(shared / "accuracy" / name / "train.parquet", "target ~ .")
+    result = model.evaluate(shared / "accuracy" / name / "test.parquet")
+    metric = "log_loss" if model.classes else "rmse"
+    assert (
+        result[metric]
+        <= 1.02 * peers["value"][name, "lightgbm", "matched", metric.replace("_", "")]
+    )
