@@ -89,7 +89,9 @@ def _hedgerow(x: Any, y: Array, _categories: list[int], settings: Settings) -> F
     return Fit(model.predict)
 
 
-def _lightgbm(x: Any, y: Array, categories: list[int], settings: Settings, **mode: Any) -> Fit:
+def _lightgbm(
+    x: Any, y: Array, categories: list[int], settings: Settings, mode: dict[str, bool]
+) -> Fit:
     import lightgbm
 
     parameters = {
@@ -147,8 +149,9 @@ def contenders(expandable: bool) -> list[Contender]:
     result = [Contender("hedgerow", "table", lambda table: table, _hedgerow)]
     for name, encode in encodings.items():
         for layout in ("row", "col"):
-            plain = partial(_lightgbm, **{f"force_{layout}_wise": True})
-            quantized = partial(plain, use_quantized_grad=True)
+            forced = {f"force_{layout}_wise": True}
+            plain = partial(_lightgbm, mode=forced)
+            quantized = partial(_lightgbm, mode={**forced, "use_quantized_grad": True})
             mode = f"{name}, {layout}-wise"
             result.append(Contender("LightGBM", mode, encode, plain))
             result.append(Contender("LightGBM quantized", mode, encode, quantized))

@@ -28,7 +28,7 @@ def flights(rows: int, seed: int) -> pa.Table:
     world = np.random.default_rng(0)
     distance = world.integers(100, 2800, (300, 300))[codes["origin"], codes["dest"]]
     score = -1.7 + (minute - 870) / 400
-    effects = [(name,) for name in sizes]
+    effects: list[tuple[str, ...]] = [(name,) for name in sizes]
     effects += [("month", "day"), ("origin", "month", "day"), ("carrier", "origin")]
     for names in effects:
         table = world.normal(0, 0.2 if len(names) == 1 else 0.4, [sizes[name] for name in names])

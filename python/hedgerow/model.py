@@ -38,7 +38,7 @@ class Model:
 
     @property
     def classes(self) -> list[bool | int | float | str] | None:
-        """A classifier's classes, sorted. The second is positive unless `positive_class` was set."""
+        """A classifier's classes, sorted. The second is positive, unless `positive_class` says."""
         kind = self._facts["label_kind"]
         return [_class_value(text, kind) for text in self._facts["classes"]] or None
 

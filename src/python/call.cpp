@@ -11,7 +11,8 @@ nb::object helper(const char* module, const char* name) {
 
 // Paths need not be UTF-8.
 nb::object decoded(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 void raise(ErrorKind kind, std::string_view message) {

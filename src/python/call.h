@@ -23,7 +23,7 @@ class Call {
 
   // Returns job(observer).
   template <class Job>
-  auto run(Job job) {
+  auto run(const Job& job) {
     std::optional<decltype(job(observer()))> result;
     std::exception_ptr failure;
     try {

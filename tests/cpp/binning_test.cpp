@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
 
 #include "hedgerow/boost/binning.h"
 #include "support.h"
@@ -31,7 +32,7 @@ Column drawn(size_t rows, const std::function<double(double uniform)>& shape) {
 TEST(Binning, BinsAreNearlyEqualWhateverTheDistribution) {
   const std::function<double(double)> shapes[] = {
       [](double u) { return u; },
-      [](double u) { return std::tan(3.14159 * (u - 0.5)); },
+      [](double u) { return std::tan(std::numbers::pi * (u - 0.5)); },
       [](double u) { return std::exp(1000 * (u - 0.5)); },
       [](double u) { return u < 1e-4 ? -1e300 * u : 1.7e9 + u; },
       [](double u) { return std::floor(u * 1e15); },

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "hedgerow/model/examples.h"
@@ -39,8 +40,8 @@ float without_last_bit(float value) {
 }
 
 float exp_of_negative(float x) {
-  const float twos = std::nearbyint(x * 1.44269504F);
-  const float r = x - twos * 0.693147181F;
+  const float twos = std::nearbyint(x * std::numbers::log2e_v<float>);
+  const float r = x - twos * std::numbers::ln2_v<float>;
   const float series =
       ((((r * (1.0F / 120) + 1.0F / 24) * r + 1.0F / 6) * r + 0.5F) * r + 1) * r + 1;
   return std::ldexp(series, static_cast<int>(twos));

@@ -33,7 +33,7 @@ HistogramLayout::HistogramLayout(std::span<const Feature> features, const BitLay
 }
 
 Histogram HistogramPool::take() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (free_.empty()) {
     require_memory(static_cast<double>(++made_ * size_ * sizeof(Sum)),
                    "the histograms of the open nodes");
@@ -46,7 +46,7 @@ Histogram HistogramPool::take() {
 
 void HistogramPool::give_back(Histogram& histogram) {
   if (histogram.empty()) return;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   free_.push_back(std::exchange(histogram, {}));
 }
 

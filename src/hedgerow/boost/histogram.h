@@ -20,7 +20,7 @@ using Histogram = Buffer<Sum>;
 struct HistogramLayout {
   using Counters = std::vector<std::vector<kernels::Counter>>;  // by word
 
-  HistogramLayout(std::span<const Feature> features, const BitLayout& bits);
+  HistogramLayout(std::span<const Feature> features, const BitLayout& layout);
 
   std::span<Sum> of(size_t feature, const Histogram& histogram) const {
     return {histogram.data() + first_bin[feature], bins[feature]};

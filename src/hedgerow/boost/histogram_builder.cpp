@@ -103,7 +103,7 @@ void HistogramBuilder::zero_target() {
 // Each feature's bins are the margins of its group's joint table.
 template <class Bin>
 void HistogramBuilder::flush(Bin* scratch) {
-  const std::lock_guard lock(target_->mutex);
+  const std::scoped_lock lock(target_->mutex);
   zero_target();
   for (size_t g = 0; g < layout_.group_bins.size(); ++g) {
     const BitLayout::Group& group = layout_.bits.groups[g];

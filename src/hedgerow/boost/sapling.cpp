@@ -6,12 +6,12 @@
 namespace hedgerow {
 
 size_t Sapling::size() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return buds_.size();
 }
 
 Bud& Sapling::add_bud() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return buds_.emplace_back();
 }
 

@@ -34,13 +34,13 @@ class InProcessGroup::Meeting {
   }
 
   void abort(size_t rank, std::string_view reason) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!failure_) failure_ = fmt::format("rank {} failed: {}", rank, reason);
     changed_.notify_all();
   }
 
   uint64_t rounds() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return rounds_;
   }
 

@@ -22,7 +22,7 @@ struct Option {
   std::string help;
   double least = -std::numeric_limits<double>::infinity();
   double most = std::numeric_limits<double>::max();
-  std::vector<std::string> choices = {};
+  std::vector<std::string> choices;
 
   bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(target); }
   std::string_view type_name() const;

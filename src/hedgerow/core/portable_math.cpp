@@ -12,7 +12,7 @@ namespace hedgerow::portable {
 namespace {
 
 // ln 2 in two parts, the first short enough that its product with an exponent is exact.
-constexpr double ln2_high = 0x1.62e42fee00000p-1;
+constexpr double ln2_high = 0x1.62e42fee00000p-1;  // NOLINT(modernize-use-std-numbers)
 constexpr double ln2_low = 0x1.a39ef35793c76p-33;
 
 constexpr auto inverse_factorials = [] {

@@ -36,7 +36,7 @@ ThreadPool::ThreadPool(size_t threads, std::function<bool()> interrupted)
 
 ThreadPool::~ThreadPool() {
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     task_ = nullptr;
     ++generation_;
   }
@@ -60,7 +60,7 @@ void ThreadPool::parallel_for(size_t count, const Task& task) {
     workers_.emplace_back(&ThreadPool::serve, this, workers_.size() + 1, generation_.load());
   }
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     task_ = &task;
     count_ = count;
     next_ = 0;
@@ -105,7 +105,7 @@ void ThreadPool::serve(size_t worker, uint64_t seen) {
     if (task_ == nullptr) return;
     run_tasks();
     if (--busy_ == 0) {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       finished_.notify_one();
     }
   }
@@ -117,7 +117,7 @@ void ThreadPool::run_tasks() {
       check_interrupt();
       (*task_)(index);
     } catch (...) {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       if (!error_ || index < error_index_) {
         error_ = std::current_exception();
         error_index_ = index;

@@ -36,10 +36,11 @@ std::string LevelCounts::to_bytes() const {
 }
 
 void LevelCounts::add_bytes(std::string_view bytes) {
-  for (int64_t head[2]; bytes.size() >= sizeof(head);
-       bytes = bytes.substr(sizeof(head) + head[1])) {
-    std::memcpy(head, bytes.data(), sizeof(head));
-    add(bytes.substr(sizeof(head), head[1]), head[0]);
+  int64_t head[2];
+  constexpr size_t head_size = sizeof(head);
+  for (; bytes.size() >= head_size; bytes = bytes.substr(head_size + head[1])) {
+    std::memcpy(head, bytes.data(), head_size);
+    add(bytes.substr(head_size, head[1]), head[0]);
   }
 }
 
@@ -88,7 +89,7 @@ void count_levels(const Table& table, std::span<const size_t> columns,
   context.parallel_for(runs.size(), [&](size_t r) {
     const std::vector<int64_t> by_code = runs[r].count_codes(table);
     const size_t position = position_of.at(runs[r].column);
-    const std::lock_guard lock(locks[position]);
+    const std::scoped_lock lock(locks[position]);
     for (size_t code = 0; code < by_code.size(); ++code) {
       if (by_code[code] > 0) counts[position].add((*runs[r].dictionary)[code], by_code[code]);
     }

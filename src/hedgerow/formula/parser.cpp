@@ -81,7 +81,7 @@ class Parser {
   }
 
   Steps power() {
-    const Steps base = atom();
+    Steps base = atom();
     if (!take('^')) return base;
     const char* start = text_.data() + (peek(), position_);
     size_t degree = 0;
@@ -134,7 +134,7 @@ class Parser {
   std::string column_name() {
     const bool quoted = peek() == '`';
     const size_t start = position_;
-    const std::string name(quoted ? take_backticked() : take_word());
+    std::string name(quoted ? take_backticked() : take_word());
     if (name.empty() || (!quoted && (is_digit(name[0]) || name == "."))) {
       position_ = start;
       reject("expected a column name (put one that starts with a digit or a sign in backticks)");

@@ -121,10 +121,9 @@ Column ArrowConverter::convert_numbers(const std::shared_ptr<arrow::Array>& arra
                                        Type type) const {
   const T* values = array->data()->GetValues<T>(1);
   if constexpr (std::is_same_v<T, uint64_t>) {
-    const Column reals =
-        decode_reals(*array, [&](int64_t i) { return static_cast<double>(values[i]); });
-    for (int64_t i = 0; i < array->length(); ++i) {
-      if (values[i] > INT64_MAX && array->IsValid(i)) return reals;
+    for (int64_t row = 0; row < array->length(); ++row) {
+      if (values[row] <= INT64_MAX || array->IsNull(row)) continue;
+      return decode_reals(*array, [&](int64_t i) { return static_cast<double>(values[i]); });
     }
     return convert_numbers<int64_t>(array, type);
   } else if (array->null_count() == 0 && (borrow_ || std::is_same_v<T, float>)) {

@@ -80,7 +80,7 @@ Binner::CodeBins Binner::map_codes(const Table& table, Unseen& unseen, Context& 
     for (size_t b = run.first_batch; b < run.end_batch; ++b) codes[run.column][b] = bins;
     if (unknown.empty()) return;
     const std::vector<int64_t> counts = run.count_codes(table);
-    const std::lock_guard lock(unseen_mutex);
+    const std::scoped_lock lock(unseen_mutex);
     for (const size_t code : unknown) {
       if (counts[code] > 0) unseen[run.column].add((*run.dictionary)[code], counts[code]);
     }

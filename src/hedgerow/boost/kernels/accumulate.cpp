@@ -9,6 +9,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::kernels::HWY_NAMESPACE {
+namespace {
 
 // A Sum as one 128-bit register, on every target: Highway's scalar one has no such vector.
 using WideSum = int64_t __attribute__((vector_size(16)));
@@ -68,6 +69,7 @@ void accumulate_wide(const uint64_t* words, std::span<const Pair> pairs,
   accumulate_any(words, pairs, counters, reinterpret_cast<WideSum*>(bins));
 }
 
+}  // namespace
 }  // namespace hedgerow::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

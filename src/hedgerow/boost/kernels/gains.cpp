@@ -9,6 +9,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::kernels::HWY_NAMESPACE {
+namespace {
 
 double score_cuts(const Candidates candidates, const CutRules rules, double* HWY_RESTRICT scores) {
   const hn::ScalableTag<double> full;
@@ -41,6 +42,7 @@ double score_cuts(const Candidates candidates, const CutRules rules, double* HWY
   return HWY_MAX(best, hn::GetLane(hn::MaxOfLanes(full, best_in_vectors)));
 }
 
+}  // namespace
 }  // namespace hedgerow::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

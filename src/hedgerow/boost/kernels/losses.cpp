@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "hedgerow/boost/kernels/losses.cpp"
@@ -13,6 +14,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::kernels::HWY_NAMESPACE {
+namespace {
 
 // Adding this rounds a small float to an integer, ties to even, and leaves it in the last bits.
 constexpr float rounder = 0x1.8p23F;
@@ -21,8 +23,8 @@ constexpr float rounder = 0x1.8p23F;
 template <class D, class V>
 HWY_INLINE V exp_of_negative(D d, V x) {
   const hn::RebindToUnsigned<D> bits;
-  const V shifted = x * hn::Set(d, 1.44269504F) + hn::Set(d, rounder);
-  const V rest = x - (shifted - hn::Set(d, rounder)) * hn::Set(d, 0.693147181F);
+  const V shifted = x * hn::Set(d, std::numbers::log2e_v<float>) + hn::Set(d, rounder);
+  const V rest = x - (shifted - hn::Set(d, rounder)) * hn::Set(d, std::numbers::ln2_v<float>);
   V sum = hn::Set(d, 1.0F / 120);
   for (const float coefficient : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
     sum = sum * rest + hn::Set(d, coefficient);
@@ -105,6 +107,7 @@ void quantise(const float* HWY_RESTRICT gradients, const float* HWY_RESTRICT hes
   });
 }
 
+}  // namespace
 }  // namespace hedgerow::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

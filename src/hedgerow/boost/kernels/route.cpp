@@ -7,6 +7,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::kernels::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -99,6 +100,7 @@ size_t find_rows(const uint64_t* words, size_t rows, const Route& route, bool le
   return found;
 }
 
+}  // namespace
 }  // namespace hedgerow::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

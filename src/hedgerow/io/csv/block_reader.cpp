@@ -70,7 +70,7 @@ class BlockQueue {
       : files_(files), encoding_(encoding) {}
 
   std::optional<Ticket> next(Buffer<char>& buffer) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     for (; file_ < files_.size(); ++file_, chunker_.reset()) {
       const Dialect& dialect = files_[file_].dialect;
       if (!chunker_)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <tuple>
 
@@ -147,13 +148,11 @@ bool starts_with_header(std::span<const Line> rows) {
   size_t unlike = 0;  // never seen again, in a column whose other values do repeat
   for (size_t c = 0; c < first.size(); ++c) {
     if (!is_word(first[c])) continue;
-    auto body = body_of(rows, c);
-    std::ranges::sort(body);
-    const size_t distinct = std::unique(body.begin(), body.end()) - body.begin();
-    const bool recurs =
-        std::binary_search(body.begin(), body.begin() + static_cast<ptrdiff_t>(distinct), first[c]);
+    const auto body = body_of(rows, c);
+    const std::set<std::string_view> distinct(body.begin(), body.end());
+    const bool recurs = distinct.contains(first[c]);
     recurring += recurs ? 1 : 0;
-    unlike += !recurs && 10 * distinct < body.size() ? 1 : 0;
+    unlike += !recurs && 10 * distinct.size() < body.size() ? 1 : 0;
   }
   if (std::ranges::none_of(first, is_value)) return 2 * recurring <= first.size();
   return recurring == 0 && (unlike > 0 || counts_upwards(first));

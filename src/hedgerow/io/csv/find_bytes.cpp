@@ -11,6 +11,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::csv::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -49,6 +50,7 @@ size_t find_bytes(std::string_view text, std::array<char, 4> wanted, uint32_t* p
   return out - positions;
 }
 
+}  // namespace
 }  // namespace hedgerow::csv::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
