@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(hedgerow VERSION 0.1.0 LANGUAGES CXX)
+project(hedgerow VERSION 0.1.0 LANGUAGES C CXX)
 
-option(HEDGEROW_PYTHON "Build the Python module" ${SKBUILD})
+option(HEDGEROW_PYTHON "Build the Python module, as pip always does" OFF)
 option(HEDGEROW_TESTS "Build the C++ tests and the example" OFF)
+option(HEDGEROW_FUZZ "Link the libFuzzer targets" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,9 +21,12 @@ find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
+find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 find_package(hwy REQUIRED)
+find_package(liblzf REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 include(cmake/HedgerowArrow.cmake)
 
 # Fused multiply-adds would make results depend on the instruction set.
@@ -43,14 +47,14 @@ target_compile_definitions(hedgerow
   PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 target_link_libraries(hedgerow
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE hedgerow_arrow hwy::hwy hwy::hwy_contrib FastFloat::fast_float nlohmann_json::nlohmann_json)
+  PRIVATE hedgerow_arrow HDF5::HDF5 "${DEFLATE_LIBRARY}" liblzf::liblzf hwy::hwy hwy::hwy_contrib FastFloat::fast_float nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(hedgerow_cli ${cli_sources})
 set_target_properties(hedgerow_cli PROPERTIES OUTPUT_NAME hedgerow)
 target_link_libraries(hedgerow_cli PRIVATE hedgerow CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-if(HEDGEROW_PYTHON)
+if(HEDGEROW_PYTHON OR SKBUILD)
   execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
   find_package(nanobind CONFIG REQUIRED)
@@ -64,6 +68,10 @@ if(HEDGEROW_PYTHON)
   set_target_properties(hedgerow hedgerow_cli _core PROPERTIES
     INSTALL_RPATH "$ORIGIN;$ORIGIN/../pyarrow")
   install(TARGETS hedgerow hedgerow_cli _core DESTINATION hedgerow)
+endif()
+
+if(HEDGEROW_TESTS OR HEDGEROW_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(HEDGEROW_TESTS)

@@ -6,6 +6,7 @@ takes. A short trial of every mode picks each peer's fastest for the full run.
 
 import argparse
 import dataclasses
+import importlib
 import multiprocessing
 import os
 import re
@@ -78,6 +79,7 @@ def _peak_mb() -> float:
 
 def _run_here(task: Task, index: int, settings: Settings) -> Result:
     contender = contenders(task.expandable)[index]
+    importlib.import_module(contender.library.split()[0].lower())  # outside the timing
     table = pa.ipc.open_file(pa.memory_map(str(task.path))).read_all()
     y = table[task.label].to_numpy().astype("float32")
     table = table.drop_columns(task.label)

@@ -1,6 +1,9 @@
 """From tables in files to gradient-boosted trees: fast, and the same however the work is split."""
 
+import atexit
+
 from hedgerow import _arrow  # noqa: F401  (must load before the extension)
+from hedgerow._core import close_filesystems as _close_filesystems
 from hedgerow._core import version as __version__
 from hedgerow.dataset import Dataset, read
 from hedgerow.errors import (
@@ -12,6 +15,8 @@ from hedgerow.errors import (
     OutOfMemoryError,
     UsageError,
 )
+from hedgerow.formula import Encoder, Formula, load_encoder
+from hedgerow.matrix import read_matrix, write_matrix
 from hedgerow.model import Model, load_model
 from hedgerow.training import train
 
@@ -19,14 +24,21 @@ __all__ = [
     "DataError",
     "DataWarning",
     "Dataset",
+    "Encoder",
     "Error",
     "FileError",
+    "Formula",
     "Model",
     "NotFoundError",
     "OutOfMemoryError",
     "UsageError",
     "__version__",
+    "load_encoder",
     "load_model",
     "read",
+    "read_matrix",
     "train",
+    "write_matrix",
 ]
+
+atexit.register(_close_filesystems)

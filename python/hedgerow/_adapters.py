@@ -1,5 +1,6 @@
 """Hands other libraries' tables and arrays to the native library, by buffer or Arrow stream."""
 
+import os
 import sys
 from typing import Any
 
@@ -74,6 +75,18 @@ def _arrow_column(values: Any) -> Any:
     if hasattr(values, "__arrow_c_stream__") and not _is_instance(values, "pandas", "Series"):
         return pa.chunked_array(values)
     return values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+
+
+def is_file(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) or callable(getattr(type(data), "read", None))
+
+
+def adapt_files(source: Any) -> _core.Listing:
+    if isinstance(source, str | os.PathLike):
+        return _core.list_files(os.fsencode(source))
+    if not is_file(source):
+        raise UsageError(f"expected a path, a URL or a binary stream, not {type(source).__name__}")
+    return _core.spool(source, "<stream>")
 
 
 def adapt_table(data: Any) -> _core.Dataset:

@@ -18,10 +18,10 @@ def as_texts(keywords: Mapping[str, object]) -> dict[str, list[str]]:
     return {name: texts(value) for name, value in keywords.items()}
 
 
-def documented(docstring: str | None, *, for_reading: bool) -> str:
+def documented(docstring: str | None, topic: str) -> str:
     """`docstring`, followed by the list of options."""
     lines = [
         f"    {name}{f' = {default}' if default else ''}\n        {meaning}"
-        for name, default, meaning in _core.describe_options(for_reading)
+        for name, default, meaning in _core.options[topic]
     ]
     return "\n".join([docstring or "", *lines])

@@ -54,4 +54,4 @@ def train(
     return Model(_core.train(dataset._native, str(formula), valid_rows, keywords, verbose))
 
 
-train.__doc__ = documented(train.__doc__, for_reading=False)
+train.__doc__ = documented(train.__doc__, "training")

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include <unistd.h>
+
 #include <chrono>
 #include <filesystem>
 
@@ -7,7 +9,6 @@
 #include "hedgerow/core/output_file.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/hedgerow.h"
-#include "hedgerow/io/table_writer.h"
 
 namespace hedgerow::cli {
 namespace {
@@ -20,14 +21,28 @@ void refuse_to_overwrite(const std::string& output, const std::string& input) {
   }
 }
 
+Dataset open_data(const Arguments& arguments, Context& context) {
+  return read(list_files(arguments.data), arguments.read_options, context);
+}
+
+// A bar and rows cannot share a terminal.
+Observer observer_for_output(const Arguments& arguments, Terminal& terminal) {
+  Observer observer = terminal.observer();
+  if (arguments.output == "-" && isatty(STDOUT_FILENO) != 0) observer.progress = nullptr;
+  return observer;
+}
+
 }  // namespace
 
 void run_train(const Arguments& arguments, Terminal& terminal) {
   const auto start = std::chrono::steady_clock::now();
   refuse_to_overwrite(arguments.model, arguments.data);
   refuse_to_overwrite(arguments.model, arguments.parameters.valid);
-  const Dataset data = read(arguments.data, arguments.read_options);
   const TrainingSetup setup{.observer = terminal.observer()};
+  const Dataset data = [&] {
+    Context context(arguments.parameters.threads, setup.observer);
+    return open_data(arguments, context);
+  }();
   OutputFile file(arguments.model);  // a path that cannot be written fails now, not after the work
   const Model model = train(data, arguments.formula, arguments.parameters, setup);
   file.write(model_to_bytes(model));
@@ -39,8 +54,8 @@ void run_train(const Arguments& arguments, Terminal& terminal) {
 
 void run_evaluate(const Arguments& arguments, Terminal& terminal) {
   const Model model = load_model(arguments.model);
-  const Dataset data = read(arguments.data, arguments.read_options);
   Context context(arguments.parameters.threads, terminal.observer());
+  const Dataset data = open_data(arguments, context);
   terminal.print(report(Predictor(model).evaluate(data, context, arguments.parameters.weight),
                         arguments.json));
 }
@@ -49,14 +64,23 @@ void run_predict(const Arguments& arguments, Terminal& terminal) {
   refuse_to_overwrite(arguments.output, arguments.data);
   refuse_to_overwrite(arguments.output, arguments.model);
   const Model model = load_model(arguments.model);
-  const Dataset data = read(arguments.data, arguments.read_options);
-  Context context(arguments.parameters.threads, terminal.observer());
-  const auto writer = open_writer(arguments.output);
-  Predictor(model).predict_tables(data, arguments.keep, context, [&](const Table& table) {
-    if (arguments.output == "-") terminal.clear_progress();
-    writer->write(table, context);
-  });
-  writer->finish();
+  Context context(arguments.parameters.threads, observer_for_output(arguments, terminal));
+  const Predictor predictor(model);
+  write(*predictor.predictions(open_data(arguments, context), arguments.keep), arguments.output,
+        context);
+  terminal.clear_progress();
+}
+
+void run_convert(const Arguments& arguments, Terminal& terminal) {
+  refuse_to_overwrite(arguments.output, arguments.data);
+  Context context(arguments.parameters.threads, observer_for_output(arguments, terminal));
+  const Dataset data = open_data(arguments, context);
+  if (arguments.formula.empty()) {
+    write(data.source(), arguments.output, context);
+  } else {
+    Encoder encoder = fit_encoder(data, arguments.formula, arguments.encoder_options, context);
+    write(*encoded_source(std::move(encoder), data), arguments.output, context);
+  }
   terminal.clear_progress();
 }
 
@@ -65,8 +89,8 @@ void run_inspect(const Arguments& arguments, Terminal& terminal) {
     terminal.print(report(load_model(arguments.data), arguments.json));
     return;
   }
-  const Dataset data = read(arguments.data, arguments.read_options);
   Context context(arguments.parameters.threads, terminal.observer());
+  const Dataset data = open_data(arguments, context);
   terminal.print(report(summarise(data, context), arguments.json));
 }
 

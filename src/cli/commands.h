@@ -5,6 +5,7 @@
 
 #include "cli/terminal.h"
 #include "hedgerow/boost/parameters.h"
+#include "hedgerow/formula/encoder.h"
 #include "hedgerow/io/read_options.h"
 
 namespace hedgerow::cli {
@@ -18,11 +19,13 @@ struct Arguments {
   bool json = false;
   Parameters parameters;
   ReadOptions read_options;
+  EncoderOptions encoder_options;
 };
 
 void run_train(const Arguments& arguments, Terminal& terminal);
 void run_evaluate(const Arguments& arguments, Terminal& terminal);
 void run_predict(const Arguments& arguments, Terminal& terminal);
+void run_convert(const Arguments& arguments, Terminal& terminal);
 void run_inspect(const Arguments& arguments, Terminal& terminal);
 
 }  // namespace hedgerow::cli

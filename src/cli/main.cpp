@@ -8,6 +8,7 @@
 #include "hedgerow/boost/parameters.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
+#include "hedgerow/io/location.h"
 
 namespace hedgerow::cli {
 namespace {
@@ -76,6 +77,17 @@ class Application {
         ->delimiter(',')
         ->allow_extra_args(false);
 
+    CLI::App& convert =
+        add("convert", "Copy data to another format, or encode it with a formula", run_convert);
+    add_data(convert);
+    convert
+        .add_option("OUT", arguments_.output, "The file to write, or - for CSV on standard output")
+        ->required();
+    convert.add_option("--formula", arguments_.formula,
+                       "Write the label and the features that this gives");
+    add_parameter(convert, "threads");
+    add_options(convert, arguments_.encoder_options.options(), "Encoding");
+
     CLI::App& inspect = add("inspect", "Describe data or a model", run_inspect);
     add_data(inspect);
     add_parameter(inspect, "threads");
@@ -114,7 +126,7 @@ class Application {
   }
 
   void add_data(CLI::App& command) {
-    command.add_option("DATA", arguments_.data, "A file, a directory or a glob")->required();
+    command.add_option("DATA", arguments_.data, "A file, a directory, a glob or a URL")->required();
     add_options(command, arguments_.read_options.options(), "Reading");
   }
 
@@ -134,22 +146,27 @@ class Application {
   Command command_ = nullptr;
 };
 
-}  // namespace
-}  // namespace hedgerow::cli
-
-int main(int argc, char** argv) {
-  using hedgerow::ErrorKind;
-  hedgerow::cli::Terminal terminal;
+int run(int argc, char** argv) {
+  Terminal terminal;
   try {
-    return hedgerow::cli::Application().run(argc, argv, terminal);
-  } catch (const hedgerow::Error& error) {
+    return Application().run(argc, argv, terminal);
+  } catch (const Error& error) {
     terminal.end_if_signalled();
     terminal.say(std::string("error: ") + error.what());
     return error.kind() == ErrorKind::usage ? 2 : 1;
   } catch (const std::bad_alloc&) {
     terminal.say("error: out of memory");
   } catch (const std::exception& error) {
-    terminal.say("error: " + hedgerow::printable(error.what()));
+    terminal.say("error: " + printable(error.what()));
   }
   return 1;
+}
+
+}  // namespace
+}  // namespace hedgerow::cli
+
+int main(int argc, char** argv) {
+  const int status = hedgerow::cli::run(argc, argv);
+  hedgerow::close_filesystems();
+  return status;
 }

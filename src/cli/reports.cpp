@@ -84,6 +84,7 @@ std::string report(const Summary& summary, bool as_json) {
     for (const Level& level : column.commonest) commonest[level.text] = level.count;
     columns.push_back({{"name", column.field.name},
                        {"type", type_name(column.field.type)},
+                       {"reading", or_null(column.field.reading)},
                        {"count", summary.rows - column.missing},
                        {"missing", column.missing},
                        {"min", or_null(column.least)},

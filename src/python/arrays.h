@@ -19,13 +19,13 @@ std::vector<Column> columns_of(const InputArray& array);
 
 // Hands a contiguous container over to NumPy.
 template <class Container>
-auto to_numpy(Container values, std::vector<size_t> shape = {}) {
+auto to_numpy(Container values) {
   using Value = std::remove_reference_t<decltype(*values.data())>;
   auto* kept = new Container(std::move(values));
   const nb::capsule owner(kept,
                           [](void* memory) noexcept { delete static_cast<Container*>(memory); });
-  if (shape.empty()) shape = {kept->size()};
-  return nb::ndarray<nb::numpy, Value>(kept->data(), shape.size(), shape.data(), owner);
+
+  return nb::ndarray<nb::numpy, Value>(kept->data(), {kept->size()}, owner);
 }
 
 }  // namespace hedgerow::python

@@ -9,10 +9,15 @@
 
 namespace hedgerow::python {
 
+void bind_files(nanobind::module_& module);
+void bind_formula(nanobind::module_& module);
 void bind_data(nanobind::module_& module);
 void bind_model(nanobind::module_& module);
 
-// A path, from os.fsencode.
-inline std::string path_of(const nanobind::bytes& path) { return {path.c_str(), path.size()}; }
+// Paths travel as bytes too, from os.fsencode.
+inline std::string string_of(const nanobind::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+inline nanobind::bytes bytes_of(const std::string& text) {
+  return nanobind::bytes(text.data(), text.size());
+}
 
 }  // namespace hedgerow::python

@@ -45,6 +45,20 @@ class Call {
   std::exception_ptr signal_;
 };
 
+// Returns job(context), from a call that shows no progress.
+template <class Job>
+auto run_job(int64_t threads, const Job& job) {
+  return Call(false).run([&](const Observer& observer) {
+    Context context(threads, observer);
+    if constexpr (std::is_void_v<decltype(job(context))>) {
+      job(context);
+      return true;
+    } else {
+      return job(context);
+    }
+  });
+}
+
 // Keyword arguments, each as the texts that the command line would have.
 using Keywords = std::map<std::string, std::vector<std::string>>;
 

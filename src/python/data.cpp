@@ -1,9 +1,9 @@
 #include <arrow/c/abi.h>
 
 #include "hedgerow/data/dataset.h"
-#include "hedgerow/io/arrow_export.h"
-#include "hedgerow/io/arrow_source.h"
+#include "hedgerow/io/arrow/sources.h"
 #include "hedgerow/io/memory_source.h"
+#include "hedgerow/io/write.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
 #include "python/call.h"
@@ -19,14 +19,13 @@ Dataset from_arrow(const nb::capsule& capsule) {
   auto* stream =
       static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), stream_capsule));
   if (stream == nullptr) throw nb::python_error();
-  return Dataset(arrow_source(stream));
+  return Dataset(import_stream(stream));
 }
 
-nb::capsule to_arrow(const Dataset& data, int64_t threads) {
-  const ArrowArrayStream stream = Call(false).run([&](const Observer& observer) {
-    Context context(threads, observer);
+nb::capsule to_arrow(const Dataset& data) {
+  const ArrowArrayStream stream = run_job(0, [&](Context& context) {
     ArrowArrayStream result{};
-    export_stream(data.source(), data.all_columns(), context, &result);
+    export_stream(data.source(), context, &result);
     return result;
   });
   return {new ArrowArrayStream(stream), stream_capsule, [](void* memory) noexcept {
@@ -35,10 +34,9 @@ nb::capsule to_arrow(const Dataset& data, int64_t threads) {
           }};
 }
 
-uint64_t count_rows(const Dataset& data) {
-  return Call(false).run([&](const Observer& observer) {
-    Context context(0, observer);
-    return data.count_rows(context);
+void write_data(const Dataset& data, const nb::bytes& location, int64_t threads) {
+  run_job(threads, [&, text = string_of(location)](Context& context) {
+    write(data.source(), text, context);
   });
 }
 
@@ -47,13 +45,17 @@ uint64_t count_rows(const Dataset& data) {
 void bind_data(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
       .def_prop_ro("names", &Dataset::names)
-      .def("count_rows", count_rows)
+      .def("count_rows",
+           [](const Dataset& data) {
+             return run_job(0, [&](Context& context) { return data.count_rows(context); });
+           })
+      .def("write", write_data)
       .def("to_arrow", to_arrow)
       .def("with_column", &Dataset::with_column);
 
-  module.def("read", [](const nb::bytes& path, const Keywords& options) {
-    return Call(false).run([location = path_of(path), &options](const Observer& /*observer*/) {
-      return read(location, parse_keywords<ReadOptions>(options));
+  module.def("read", [](const Listing& files, const Keywords& options) {
+    return run_job(0, [&](Context& context) {
+      return read(files, parse_keywords<ReadOptions>(options), context);
     });
   });
   module.def("from_arrow", from_arrow);

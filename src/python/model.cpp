@@ -1,6 +1,5 @@
 #include <mutex>
 
-#include "hedgerow/formula/parser.h"
 #include "hedgerow/hedgerow.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
@@ -18,9 +17,9 @@ class Scorer {
 
   template <class Job>
   auto run(int64_t threads, Job job) {
-    return Call(false).run([&](const Observer& observer) {
+    return run_job(threads, [&](Context& context) {
       std::call_once(built_, [&] { predictor_ = std::make_unique<Predictor>(model_); });
-      Context context(threads, observer);
+
       return job(*predictor_, context);
     });
   }
@@ -78,28 +77,15 @@ void bind_model(nb::module_& module) {
            })
       .def("evaluate", evaluate)
       .def("save", [](const Scorer& scorer,
-                      const nb::bytes& path) { save_model(scorer.model(), path_of(path)); })
-      .def("to_bytes", [](const Scorer& scorer) {
-        const std::string bytes = model_to_bytes(scorer.model());
-        return nb::bytes(bytes.data(), bytes.size());
-      });
+                      const nb::bytes& path) { save_model(scorer.model(), string_of(path)); })
+      .def("to_bytes",
+           [](const Scorer& scorer) { return bytes_of(model_to_bytes(scorer.model())); });
 
   module.def("train", train_model, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("load_model",
-             [](const nb::bytes& path) { return new Scorer(load_model(path_of(path))); });
-  module.def("model_from_bytes", [](const nb::bytes& bytes) {
-    return new Scorer(model_from_bytes({bytes.c_str(), bytes.size()}));
-  });
-  module.def("backticked", [](const std::string& name) { return backticked(name); });
-  module.def("describe_options", [](bool for_reading) {
-    Parameters parameters;
-    ReadOptions read_options;
-    std::vector<std::vector<std::string>> rows;
-    for (const Option& option : for_reading ? read_options.options() : parameters.options()) {
-      rows.push_back({option.name, option.text(), option.help});
-    }
-    return rows;
-  });
+             [](const nb::bytes& path) { return new Scorer(load_model(string_of(path))); });
+  module.def("model_from_bytes",
+             [](const nb::bytes& bytes) { return new Scorer(model_from_bytes(string_of(bytes))); });
 }
 
 }  // namespace hedgerow::python

@@ -1,9 +1,36 @@
+#include "hedgerow/boost/parameters.h"
+#include "hedgerow/formula/encoder.h"
+#include "hedgerow/io/read_options.h"
 #include "python/bindings.h"
 #include "python/call.h"
 
-NB_MODULE(_core, module) {
-  module.attr("version") = HEDGEROW_VERSION;
-  hedgerow::python::register_errors();
-  hedgerow::python::bind_data(module);
-  hedgerow::python::bind_model(module);
+namespace hedgerow::python {
+namespace {
+
+// Each option's name, default and meaning.
+template <class Options>
+std::vector<std::vector<std::string>> describe() {
+  Options defaults;
+  std::vector<std::vector<std::string>> rows;
+  for (const Option& option : defaults.options())
+    rows.push_back({option.name, option.text(), option.help});
+  return rows;
 }
+
+void bind(nb::module_& module) {
+  module.attr("version") = HEDGEROW_VERSION;
+  module.attr("options") = std::map<std::string, std::vector<std::vector<std::string>>>{
+      {"reading", describe<ReadOptions>()},
+      {"encoding", describe<EncoderOptions>()},
+      {"training", describe<Parameters>()}};
+  register_errors();
+  bind_files(module);
+  bind_data(module);
+  bind_formula(module);
+  bind_model(module);
+}
+
+}  // namespace
+}  // namespace hedgerow::python
+
+NB_MODULE(_core, module) { hedgerow::python::bind(module); }

@@ -11,7 +11,7 @@ namespace {
 using Grid = std::vector<std::vector<std::string>>;
 
 Grid read_in_blocks(const std::string& path, size_t block_size) {
-  csv::Chunker chunker(File(path).open_text(""), ',', 0);
+  csv::Chunker chunker(list_files(path).files[0].open_text(), ',', 0);
   csv::Tokenizer tokens;
   Buffer<char> buffer;
   Grid grid;
@@ -97,7 +97,7 @@ TEST(Listing, IsInNaturalOrderWithoutHiddenFiles) {
        {"part-10", "part-2", "_SUCCESS", ".part-2.crc", "b=1/part-0", "_temporary/x"})
     folder.write(name, "");
   std::vector<std::string> names;
-  for (const File& file : list_files(folder.path()))
+  for (const File& file : list_files(folder.path()).files)
     names.push_back(file.name().substr(folder.path().string().size() + 1));
   EXPECT_THAT(names, testing::ElementsAre("b=1/part-0", "part-2", "part-10"));
 }

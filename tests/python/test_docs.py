@@ -14,7 +14,7 @@ def with_current_tables(text):
     def table(match):
         rows = [
             f"| `{name}` | {default} | {meaning} |"
-            for name, default, meaning in _core.describe_options(match[2] == "reading")
+            for name, default, meaning in _core.options[match[2]]
         ]
         return "\n".join(
             [match[1], "| Name | Default | Meaning |", "|---|---|---|", *rows, match[3]]

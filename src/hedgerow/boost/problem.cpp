@@ -37,36 +37,14 @@ ValidationPlan plan_validation(const Dataset& data, const std::optional<Dataset>
     return {.fraction = fraction};
   }
   try {
-    return {.data = read(valid, data.read_options())};
+    ReadOptions options = data.read_options();
+    options.where.clear();
+    return {.data = read(valid, options)};
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::not_found) throw;
     fail(error.kind(), "valid is {}, which is neither a fraction, a column{} nor a file",
          quote(valid), suggestion(valid, data.names()));
   }
-}
-
-// Columns are read in this order: the inputs, the label, then the reserved ones.
-std::vector<ColumnRequest> request_columns(const Dataset& data, const Model& model,
-                                           std::span<const Factor> factors,
-                                           std::span<const std::string> reserved) {
-  std::vector<std::string> names;
-  for (const Input& input : model.inputs) names.push_back(input.name);
-  names.push_back(model.label.factor.column);
-  names.insert(names.end(), reserved.begin(), reserved.end());
-
-  std::vector<std::string> categories;
-  for (const Factor& factor : factors) {
-    if (factor.function == Factor::Function::factor) categories.push_back(factor.column);
-  }
-  if (model.label.factor.function == Factor::Function::factor)
-    categories.push_back(model.label.factor.column);
-  std::ranges::sort(categories);
-  std::vector<ColumnRequest> request;
-  for (const size_t index : find_columns(data.names(), names, data.source().description())) {
-    const bool category = std::ranges::binary_search(categories, data.names()[index]);
-    request.push_back({index, category ? Expect::category : Expect::anything});
-  }
-  return request;
 }
 
 // A rank with no values in a column cannot tell its kind, so the ranks agree on one.
@@ -103,7 +81,7 @@ Terms resolve_terms(const Dataset& data, std::string_view formula,
   Terms terms = resolve(parsed, data.source(), reserved);
   if (terms.terms.empty())
     fail(ErrorKind::data, "the formula leaves no features in {}", data.source().description());
-  find_columns(data.names(), parameters.categorical, data.source().description());
+  data.source().find(parameters.categorical);
   for (Term& term : terms.terms) {
     for (Factor& factor : term) {
       if (factor.function == Factor::Function::none &&
@@ -144,7 +122,8 @@ Problem pose_problem(const Dataset& data, std::string_view formula,
   model.label.factor = terms.label.value_or(Factor());
   model.offsets = terms.offsets;
   model.inputs = inputs_of(factors, data.source());
-  Table raw = data.source().read(request_columns(data, model, factors, reserved), context);
+  Table raw = data.source().read(
+      request_to_fit(data.source(), model.inputs, factors, terms.label, reserved), context);
   if (collective.total(static_cast<int64_t>(raw.rows())) == 0)
     fail(ErrorKind::data, "{} has no rows", source);
   forget_types_of_empty_columns(raw, context);

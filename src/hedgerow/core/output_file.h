@@ -15,6 +15,9 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
+  // Where the bytes are until `commit`, for a library that must open the file itself.
+  const std::string& working_path() const { return temporary_.empty() ? path_ : temporary_; }
+
   void write(std::string_view bytes);
   void commit();
 
@@ -24,5 +27,7 @@ class OutputFile {
   std::string temporary_;
   int descriptor_ = -1;
 };
+
+void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace hedgerow

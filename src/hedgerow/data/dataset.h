@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "hedgerow/io/listing.h"
 #include "hedgerow/io/read_options.h"
 #include "hedgerow/io/source.h"
 
@@ -23,11 +24,10 @@ class Dataset {
   // The number of columns, apart from those that `with_column` added.
   size_t own_width() const { return width_; }
 
-  std::vector<ColumnRequest> all_columns() const;
   uint64_t count_rows(Context& context) const;
 
   // Adds the only column of `values`, which must turn out to have as many rows.
-  Dataset with_column(std::string name, const Dataset& values) const;
+  Dataset with_column(const std::string& name, const Dataset& values) const;
 
  private:
   std::shared_ptr<const Source> source_;
@@ -35,8 +35,9 @@ class Dataset {
   size_t width_;
 };
 
-// Opens a file, a directory or a glob.
+// Opens a file, a directory, a glob or a URL.
 Dataset read(const std::string& location, const ReadOptions& options = {});
+Dataset read(Listing files, ReadOptions options, Context& context);
 
 // Borrows columns in memory. Without names they are x0, x1, ...
 Dataset from_columns(const std::vector<Column>& columns, std::vector<std::string> names = {});

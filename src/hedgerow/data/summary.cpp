@@ -50,7 +50,7 @@ Summary summarise(const Dataset& data, Context& context) {
   std::vector<LevelCounts> counts(summary.columns.size());
   std::vector<size_t> columns(summary.columns.size());
   std::iota(columns.begin(), columns.end(), 0);
-  data.source().scan(data.all_columns(), context, [&](const Table& piece) {
+  data.source().scan(data.source().all_columns(), context, [&](const Table& piece) {
     summary.rows += piece.rows();
     context.parallel_for(columns.size(), [&](size_t c) {
       summary.columns[c].field = piece.fields[c];

@@ -35,8 +35,7 @@ std::vector<size_t> find_inputs(const Dataset& data, std::span<const Input> inpu
   const Source& source = data.source();
   if (!source.has_names() && data.own_width() == inputs.size()) return in_order;
 
-  std::vector<size_t> positions =
-      find_columns(data.names(), names_of(inputs), source.description());
+  std::vector<size_t> positions = source.find(names_of(inputs));
   // A wider matrix has the names x0, x1, ... too, but is hardly the one that was meant.
   if (source.is_matrix() && positions == in_order) {
     fail(ErrorKind::data, "{} has {}, where {} are expected", source.description(),
@@ -83,12 +82,41 @@ std::vector<ColumnRequest> request_inputs(const Dataset& data, std::span<const I
   if (data.source().has_names()) {
     std::vector<Input> all(inputs.begin(), inputs.end());
     all.insert(all.end(), extras.begin(), extras.end());
-    add(all, find_columns(data.names(), names_of(all), data.source().description()));
+    add(all, data.source().find(names_of(all)));
   } else {
     add(inputs, find_inputs(data, inputs));
-    add(extras, find_columns(data.names(), names_of(extras), data.source().description()));
+    add(extras, data.source().find(names_of(extras)));
   }
   return request;
+}
+
+std::vector<ColumnRequest> request_to_fit(const Source& source, std::span<const Input> inputs,
+                                          std::span<const Factor> factors,
+                                          const std::optional<Factor>& label,
+                                          std::span<const std::string> others) {
+  std::vector<std::string> names = names_of(inputs);
+  std::unordered_set<std::string_view> categories;
+  const auto note = [&](const Factor& factor) {
+    if (factor.function == Factor::Function::factor) categories.insert(factor.column);
+  };
+  std::ranges::for_each(factors, note);
+  if (label) {
+    note(*label);
+    names.push_back(label->column);
+  }
+  names.insert(names.end(), others.begin(), others.end());
+  std::vector<ColumnRequest> request;
+  for (const size_t index : source.find(names)) {
+    request.push_back(
+        {index, categories.contains(names[request.size()]) ? Expect::category : Expect::anything});
+  }
+  return request;
+}
+
+void require_kind(const Field& field, Kind fitted, std::string_view source) {
+  if (can_stand_for(kind_of(field.type), fitted)) return;
+  fail(ErrorKind::data, "column {} of {} is of kind {}, but was of kind {} in fitting",
+       quote(field.name), source, kind_name(kind_of(field.type)), kind_name(fitted));
 }
 
 FactorReader::FactorReader(std::span<const Input> inputs, const Table& table,
@@ -96,11 +124,7 @@ FactorReader::FactorReader(std::span<const Input> inputs, const Table& table,
     : inputs_(inputs) {
   for (size_t c = 0; c < inputs.size(); ++c) {
     position_of_.emplace(inputs[c].name, c);
-    const Kind given = kind_of(table.fields[c].type);
-    if (!can_stand_for(given, inputs[c].kind)) {
-      fail(ErrorKind::data, "column {} of {} is of kind {}, but was of kind {} in training",
-           quote(table.fields[c].name), source, kind_name(given), kind_name(inputs[c].kind));
-    }
+    require_kind(table.fields[c], inputs[c].kind, source);
   }
 }
 
@@ -110,11 +134,13 @@ Kind FactorReader::kind(const Factor& factor) const {
 
 Column FactorReader::read(const Factor& factor, const Batch& batch) const {
   const size_t position = position_of_.at(factor.column);
-  const Kind fitted = inputs_[position].kind;
+  return read_factor(factor, inputs_[position].kind, batch.columns[position], batch);
+}
+
+Column read_factor(const Factor& factor, Kind fitted, const Column& column, const Batch& batch) {
   // A column that was all missing when fitted says nothing, whatever it holds now.
   if (fitted == Kind::unknown) return Column::missing(batch.rows);
-  const Column& column = batch.columns[position];
-  if (kind(factor) == Kind::text) return as_text(column);
+  if (kind_of(factor, fitted) == Kind::text) return as_text(column);
   if (factor.function == Factor::Function::none) return column;
 
   if (fitted == Kind::text)

@@ -31,6 +31,18 @@ std::vector<Input> inputs_of(std::span<const Factor> factors, const Source& sour
 std::vector<ColumnRequest> request_inputs(const Dataset& data, std::span<const Input> inputs,
                                           std::span<const Input> extras = {});
 
+// The columns to fit on: `inputs`, whose kinds are yet unknown, then the label's, then `others`.
+std::vector<ColumnRequest> request_to_fit(const Source& source, std::span<const Input> inputs,
+                                          std::span<const Factor> factors,
+                                          const std::optional<Factor>& label,
+                                          std::span<const std::string> others);
+
+// Fails if `field` cannot stand for a column that was of the kind `fitted`.
+void require_kind(const Field& field, Kind fitted, std::string_view source);
+
+// Text for factor() and for a column fitted as text; otherwise numbers or times.
+Column read_factor(const Factor& factor, Kind fitted, const Column& column, const Batch& batch);
+
 // Computes factors from the batches of a table whose columns start with `inputs`.
 class FactorReader {
  public:
@@ -39,7 +51,6 @@ class FactorReader {
 
   Kind kind(const Factor& factor) const;
 
-  // Text for factor() and for text inputs; otherwise numbers or times.
   Column read(const Factor& factor, const Batch& batch) const;
 
  private:

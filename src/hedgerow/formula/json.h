@@ -3,8 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <array>
+#include <map>
 #include <stdexcept>
 
 #include "hedgerow/core/container.h"
@@ -42,6 +41,24 @@ Enum stored_enum(const Json& name, Enum last, Namer name_of) {
   }
   throw std::domain_error("a name is unknown");
 }
+
+class StoredInputs {
+ public:
+  explicit StoredInputs(std::span<const Input> inputs) {
+    for (const Input& input : inputs)
+      require_stored(kinds_.emplace(input.name, input.kind).second, "an input is repeated");
+  }
+
+  void check(const Factor& factor, bool categorical) const {
+    const auto found = kinds_.find(factor.column);
+    require_stored(found != kinds_.end(), "a term has no input");
+    require_stored((kind_of(factor, found->second) == Kind::text) == categorical,
+                   "a term is of the wrong kind");
+  }
+
+ private:
+  std::map<std::string_view, Kind> kinds_;
+};
 
 inline std::string_view function_name(Factor::Function function) {
   constexpr std::string_view names[] = {"none", "factor", "log"};

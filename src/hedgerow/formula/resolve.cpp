@@ -10,23 +10,53 @@
 namespace hedgerow {
 namespace {
 
-void require_named_columns(const ParsedFormula& formula, const Source& source) {
+// The columns that '.' (the empty name) and each group's name stand for.
+using Plurals = std::map<std::string, std::vector<std::string>>;
+
+Plurals find_plurals(const ParsedFormula& formula, const Source& source,
+                     std::span<const std::string> reserved) {
+  std::set<std::string_view> excluded(reserved.begin(), reserved.end());
+  excluded.insert(source.identifiers().begin(), source.identifiers().end());
+  if (formula.label) excluded.insert(formula.label->column);
+  for (const Step& step : formula.steps) {
+    if (step.kind == Step::Kind::offset) excluded.insert(step.term[0].column);
+  }
+  Plurals plurals;
+  const auto add = [&](const std::string& name, Range columns) {
+    std::ranges::copy_if(std::span(source.names()).subspan(columns.begin, columns.size()),
+                         std::back_inserter(plurals[name]),
+                         [&](const std::string& column) { return !excluded.contains(column); });
+  };
+  add("", {0, source.names().size()});
+  for (const ColumnGroup& group : source.groups()) {
+    if (std::ranges::count(source.names(), group.name) == 0) add(group.name, group.columns);
+  }
+  return plurals;
+}
+
+void require_named_columns(const ParsedFormula& formula, const Source& source,
+                           const Plurals& plurals) {
   std::vector<std::string> named;
-  std::set<std::string_view> seen = {""};
-  const auto note = [&](const Factor& factor) {
+  std::set<std::string_view> seen;
+  const auto note = [&](const Factor& factor, bool may_be_plural) {
+    if (may_be_plural && plurals.contains(factor.column)) return;
     if (seen.insert(factor.column).second) named.push_back(factor.column);
   };
-  if (formula.label) note(*formula.label);
-  for (const Step& step : formula.steps) std::ranges::for_each(step.term, note);
+  if (formula.label) note(*formula.label, false);
+  for (const Step& step : formula.steps) {
+    for (const Factor& factor : step.term) note(factor, step.kind == Step::Kind::term);
+  }
   find_columns(source.names(), named, source.description());
 }
 
 // The terms that `term` stands for, shortest first.
-std::vector<Term> expand_dots(const Term& term, std::span<const std::string> dot, size_t& work) {
+std::vector<Term> expand(const Term& term, const Plurals& plurals, size_t& work) {
   std::vector<Term> terms = {{}};
   for (const Factor& factor : term) {
-    const auto columns = factor.column.empty() ? dot : std::span(&factor.column, 1);
-    work += terms.size() * columns.size();
+    const auto plural = plurals.find(factor.column);
+    const std::span<const std::string> columns =
+        plural != plurals.end() ? std::span(plural->second) : std::span(&factor.column, 1);
+    if (term.size() > 1) work += terms.size() * columns.size();
     if (work > 4 * most_terms) {
       fail(ErrorKind::usage, "the formula multiplies out to too many terms (the limit is {})",
            most_terms);
@@ -49,16 +79,9 @@ std::vector<Term> expand_dots(const Term& term, std::span<const std::string> dot
 
 Terms resolve(const ParsedFormula& formula, const Source& source,
               std::span<const std::string> reserved) {
-  require_named_columns(formula, source);
+  const Plurals plurals = find_plurals(formula, source, reserved);
+  require_named_columns(formula, source, plurals);
   Terms result{.label = formula.label};
-  std::set<std::string_view> excluded(reserved.begin(), reserved.end());
-  if (formula.label) excluded.insert(formula.label->column);
-  for (const Step& step : formula.steps) {
-    if (step.kind == Step::Kind::offset) excluded.insert(step.term[0].column);
-  }
-  std::vector<std::string> dot = source.names();
-  std::erase_if(dot, [&](const std::string& name) { return excluded.contains(name); });
-
   std::map<Term, size_t> position_of;  // by sorted factors, since a:b is b:a
   size_t work = 0;
   for (const Step& step : formula.steps) {
@@ -68,7 +91,7 @@ Terms resolve(const ParsedFormula& formula, const Source& source,
     } else if (step.kind != Step::Kind::term) {
       result.intercept = (step.kind == Step::Kind::intercept) != step.removes;
     } else {
-      for (Term& term : expand_dots(step.term, dot, work)) {
+      for (Term& term : expand(step.term, plurals, work)) {
         Term key = term;
         std::ranges::sort(key);
         const auto [entry, is_new] = position_of.try_emplace(std::move(key), result.terms.size());

@@ -1,40 +1,29 @@
 #include "hedgerow/io/file.h"
 
 #include <arrow/buffer.h>
+#include <arrow/filesystem/localfs.h>
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
-#include <arrow/io/memory.h>
-#include <arrow/util/compression.h>
 #include <arrow/util/utf8.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
-#include <optional>
-#include <sstream>
 #include <utility>
+#include <vector>
 
-#include "hedgerow/io/arrow_status.h"
+#include "hedgerow/io/arrow/status.h"
+#include "hedgerow/io/codec.h"
 #include "hedgerow/io/transcoder.h"
 
 namespace hedgerow {
 namespace {
 
-std::optional<arrow::Compression::type> compression_of(const std::filesystem::path& path) {
-  const std::string suffix = lower_case(path.extension().string());
-  if (suffix == ".gz") return arrow::Compression::GZIP;
-  if (suffix == ".bz2") return arrow::Compression::BZ2;
-  if (suffix == ".zst") return arrow::Compression::ZSTD;
-  return std::nullopt;
-}
-
-class DecompressedStream : public ByteStream {
+class FileStream : public ByteStream {
  public:
-  explicit DecompressedStream(const File& file) : source_(quote(file.name())), input_(file.open()) {
-    if (const auto compression = compression_of(file.name())) {
-      codec_ = check(arrow::util::Codec::Create(*compression), source_);
+  FileStream(const File& file, std::shared_ptr<arrow::util::Codec> codec)
+      : source_(quote(file.name())), codec_(std::move(codec)), input_(file.open()) {
+    if (codec_)
       input_ = check(arrow::io::CompressedInputStream::Make(codec_.get(), input_), source_);
-    }
   }
 
   size_t read(std::span<char> out) override {
@@ -43,50 +32,64 @@ class DecompressedStream : public ByteStream {
 
  private:
   std::string source_;
-  std::unique_ptr<arrow::util::Codec> codec_;
+  std::shared_ptr<arrow::util::Codec> codec_;
   std::shared_ptr<arrow::io::InputStream> input_;
 };
 
 }  // namespace
 
-File::File(std::string path) : name_(std::move(path)) {
-  struct stat status {};
-  if (stat(name_.c_str(), &status) != 0) fail_with_errno("read", name_);
-  size_ = status.st_size;
-  if (!S_ISREG(status.st_mode)) {
-    const std::ifstream pipe(name_, std::ios::binary);
-    std::ostringstream content;
-    content << pipe.rdbuf();
-    content_ = std::make_shared<std::string>(std::move(content).str());
-    size_ = content_->size();
+File::File(std::shared_ptr<arrow::fs::FileSystem> system, std::string path, std::string name,
+           uint64_t size)
+    : system_(std::move(system)), path_(std::move(path)), name_(std::move(name)), size_(size) {}
+
+File File::spool(ByteStream& stream, std::string name) {
+  std::string path = std::filesystem::temp_directory_path() / "hedgerow-XXXXXX";
+  const int descriptor = mkstemp(path.data());
+  if (descriptor < 0) fail_with_errno("create", path);
+  File file(std::make_shared<arrow::fs::LocalFileSystem>(), path, std::move(name), 0);
+  // A forked child leaves the file to its parent.
+  file.remover_ = {nullptr, [path, owner = getpid()](void* /*none*/) {
+                     if (getpid() == owner) unlink(path.c_str());
+                   }};
+  const auto output = check(arrow::io::FileOutputStream::Open(descriptor), quote(path));
+  std::vector<char> block(size_t{1} << 23);
+  while (const size_t count = stream.read(block)) {
+    check(output->Write(block.data(), static_cast<int64_t>(count)), quote(path));
+    file.size_ += count;
   }
+  check(output->Close(), quote(path));
+  return file;
 }
 
-std::string File::extension() const {
-  std::filesystem::path path = name_;
-  if (is_compressed()) path = path.stem();
-  return lower_case(path.extension().string()).erase(0, 1);
-}
-
-bool File::is_compressed() const { return compression_of(name_).has_value(); }
-
-bool File::starts_with(std::string_view magic) const {
-  const auto head = check(open()->Read(static_cast<int64_t>(magic.size())), quote(name_));
-  return std::string_view(*head) == magic;
+std::string File::peek(uint64_t offset, size_t count) const {
+  if (offset >= size_) return {};
+  const auto wanted = static_cast<int64_t>(std::min<uint64_t>(count, size_ - offset));
+  return check(open()->ReadAt(static_cast<int64_t>(offset), wanted, true), quote(name_))
+      ->ToString();
 }
 
 std::shared_ptr<arrow::io::RandomAccessFile> File::open() const {
-  if (content_) {
-    return std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(*content_));
-  }
-  return check(arrow::io::ReadableFile::Open(name_), quote(name_));
+  return check(system_->OpenInputFile(path_), quote(name_));
 }
 
 std::unique_ptr<ByteStream> File::open_text(const std::string& encoding) const {
-  auto stream = std::make_unique<DecompressedStream>(*this);
+  auto stream = std::make_unique<FileStream>(*this, codec_for(name_));
   if (encoding.empty()) return stream;
   return transcode(std::move(stream), encoding, quote(name_));
 }
+
+File File::on_local_disk() const {
+  if (system_->type_name() == "local") return *this;
+  FileStream stream(*this, nullptr);
+  return spool(stream, name_);
+}
+
+std::string extension_of(std::string_view name) {
+  const std::filesystem::path path = name;
+  return lower_case((is_compressed(name) ? path.stem() : path).extension().string()).erase(0, 1);
+}
+
+bool is_compressed(std::string_view name) { return codec_for(name) != nullptr; }
 
 bool is_utf8(std::string_view text) {
   arrow::util::InitializeUTF8();

@@ -5,8 +5,10 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
+namespace arrow::fs {
+class FileSystem;
+}
 namespace arrow::io {
 class RandomAccessFile;
 }
@@ -21,30 +23,43 @@ class ByteStream {
   virtual size_t read(std::span<char> out) = 0;
 };
 
-// A file that can be opened repeatedly. A pipe is read into memory to make it so.
+// A file, local or remote, that can be opened repeatedly.
 class File {
  public:
-  explicit File(std::string path);
+  File(std::shared_ptr<arrow::fs::FileSystem> system, std::string path, std::string name,
+       uint64_t size);
 
+  // Copies a stream to a private temporary file, which lasts as long as this and its copies do.
+  static File spool(ByteStream& stream, std::string name);
+
+  // For messages: the path, or the URL without its credentials.
   const std::string& name() const { return name_; }
   uint64_t size() const { return size_; }
 
-  // Lower case, without the dot or a compression suffix: "csv" for "A.CSV.gz".
-  std::string extension() const;
-  bool is_compressed() const;
-  bool starts_with(std::string_view magic) const;
+  // `count` bytes from `offset`, or as many as there are.
+  std::string peek(uint64_t offset, size_t count) const;
 
   std::shared_ptr<arrow::io::RandomAccessFile> open() const;
 
   // The content, decompressed and, if `encoding` is given, converted from it to UTF-8.
-  std::unique_ptr<ByteStream> open_text(const std::string& encoding) const;
+  std::unique_ptr<ByteStream> open_text(const std::string& encoding = {}) const;
+
+  // For libraries that want a path: this file if it is local, or else a spooled copy.
+  File on_local_disk() const;
+  const std::string& path() const { return path_; }
 
  private:
+  std::shared_ptr<arrow::fs::FileSystem> system_;
+  std::string path_;
   std::string name_;
-  uint64_t size_ = 0;
-  std::shared_ptr<const std::string> content_;
+  uint64_t size_;
+  std::shared_ptr<void> remover_;
 };
 
+// Lower case, without the dot or a compression suffix: "csv" for "A.CSV.gz".
+std::string extension_of(std::string_view name);
+
+bool is_compressed(std::string_view name);
 bool is_utf8(std::string_view text);
 
 }  // namespace hedgerow

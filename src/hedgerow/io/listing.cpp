@@ -1,43 +1,88 @@
 #include "hedgerow/io/listing.h"
 
-#include <glob.h>
+#include <arrow/filesystem/filesystem.h>
+#include <fnmatch.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <fstream>
 
-#include "hedgerow/core/error.h"
-#include "hedgerow/core/text.h"
+#include "hedgerow/io/arrow/status.h"
+#include "hedgerow/io/location.h"
 
 namespace hedgerow {
 namespace {
 
-namespace fs = std::filesystem;
+using arrow::fs::FileInfo;
+using arrow::fs::FileType;
 
-bool is_hidden(const fs::path& path) {
-  const std::string name = path.filename();
-  return name.starts_with('.') || name.starts_with('_');
-}
-
-void collect(const fs::path& path, std::vector<std::string>& paths) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) {
-    paths.push_back(path);
-    return;
+class PipeStream : public ByteStream {
+ public:
+  explicit PipeStream(const std::string& path) : pipe_(path, std::ios::binary) {
+    if (!pipe_) fail_with_errno("read", path);
   }
-  const fs::directory_iterator entries(path, error);
-  if (error) fail(ErrorKind::io, "cannot list {}: {}", quote(path.string()), error.message());
-  for (const fs::directory_entry& entry : entries) {
-    if (!is_hidden(entry.path())) collect(entry.path(), paths);
+  size_t read(std::span<char> out) override {
+    return pipe_.read(out.data(), std::ssize(out)).gcount();
   }
-}
 
-std::vector<std::string> expand(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
-  std::vector<std::string> matches(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  return matches;
-}
+ private:
+  std::ifstream pipe_;
+};
+
+class Walker {
+ public:
+  Walker(const Location& location, Listing& listing) : location_(location), listing_(listing) {}
+
+  FileInfo info(const std::string& path) const {
+    return checked(location_.system->GetFileInfo(path));
+  }
+
+  // Adds what `pattern` matches below `entry`; with no pattern left, everything there.
+  void add(const FileInfo& entry, std::string_view pattern) {
+    if (entry.IsDirectory()) {
+      add_children(entry.path(), pattern);
+    } else if (pattern.empty() && entry.type() != FileType::NotFound) {
+      const std::string name = location_.name_of(entry.path());
+      if (entry.IsFile()) {
+        listing_.files.emplace_back(location_.system, entry.path(), name, entry.size());
+        return;
+      }
+      PipeStream pipe(entry.path());
+      listing_.files.push_back(File::spool(pipe, name));
+    }
+  }
+
+  void add_children(const std::string& folder, std::string_view pattern) {
+    const std::string step(pattern.substr(0, pattern.find('/')));
+    const std::string_view rest = pattern.substr(std::min(step.size() + 1, pattern.size()));
+    if (step == "**") add_children(folder, rest);
+    arrow::fs::FileSelector selector;
+    selector.base_dir = folder.empty() ? "." : folder;
+    selector.allow_not_found = true;
+    for (FileInfo& child : checked(location_.system->GetFileInfo(selector))) {
+      const std::string name = child.base_name();
+      if (folder.empty()) child.set_path(name);
+      const bool hidden =
+          (name.starts_with('.') || name.starts_with('_')) && !step.starts_with(name[0]);
+      if (hidden) continue;
+      if (step == "**") {
+        if (!rest.empty()) add(child, pattern);
+      } else if (step.empty() || fnmatch(step.c_str(), name.c_str(), 0) == 0) {
+        add(child, rest);
+      }
+    }
+  }
+
+ private:
+  template <class T>
+  T checked(arrow::Result<T> result) const {
+    if (result.ok()) return *std::move(result);
+    fail(ErrorKind::io, "cannot read {}: {}", quote(listing_.name),
+         printable(result.status().ToString()));
+  }
+
+  const Location& location_;
+  Listing& listing_;
+};
 
 // Removes the leading run of digits from `text` and returns it without its leading zeros.
 std::string_view take_number(std::string_view& text) {
@@ -66,19 +111,26 @@ bool natural_less(std::string_view a, std::string_view b) {
   return a.size() != b.size() ? a.empty() : bytes_less;
 }
 
-std::vector<File> list_files(const std::string& location) {
-  std::vector<std::string> paths;
-  std::error_code error;
-  if (location.find_first_of("*?[") == std::string::npos || fs::exists(location, error)) {
-    collect(location, paths);
+Listing list_files(const std::string& text) {
+  const Location location(text);
+  const std::string& path = location.path;
+  Listing listing{location.name_of(path), location.name_of(path), {}};
+  Walker walker(location, listing);
+  const FileInfo entry = walker.info(path);
+  const size_t wildcard = path.find_first_of("*?[");
+  if (entry.type() != FileType::NotFound) {
+    walker.add(entry, "");
+  } else if (wildcard != std::string::npos) {
+    const std::string folder = path.substr(0, path.rfind('/', wildcard) + 1);
+    listing.root = location.name_of(folder);
+    walker.add_children(folder, std::string_view(path).substr(folder.size()));
   } else {
-    for (const std::string& match : expand(location)) {
-      if (!is_hidden(match)) collect(match, paths);
-    }
+    fail(ErrorKind::not_found, "there is no file {}", quote(listing.name));
   }
-  if (paths.empty()) fail(ErrorKind::not_found, "there are no data files in {}", quote(location));
-  std::ranges::sort(paths, natural_less);
-  return {paths.begin(), paths.end()};
+  if (listing.files.empty())
+    fail(ErrorKind::not_found, "there are no data files in {}", quote(listing.name));
+  std::ranges::sort(listing.files, natural_less, &File::name);
+  return listing;
 }
 
 }  // namespace hedgerow

@@ -8,9 +8,15 @@
 
 namespace hedgerow {
 
-// The files that a path, a directory or a glob names, in natural order. In a directory or a glob,
-// names that start with '.' or '_' (such as _SUCCESS) are passed over.
-std::vector<File> list_files(const std::string& location);
+struct Listing {
+  std::string name;  // of what was listed, for messages
+  std::string root;  // the start of each file's name that was given rather than found
+  std::vector<File> files;
+};
+
+// The files that a path, a URL, a directory or a glob names, in natural order. In a directory or
+// a glob, names that start with '.' or '_' (such as _SUCCESS) are passed over.
+Listing list_files(const std::string& text);
 
 // Compares runs of digits as numbers, so that part-2 comes before part-10.
 bool natural_less(std::string_view a, std::string_view b);

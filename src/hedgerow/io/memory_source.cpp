@@ -14,19 +14,13 @@ class TableSource : public Source {
   TableSource(Table table, bool has_names) : table_(std::move(table)) {
     for (const Field& field : table_.fields) names_.push_back(field.name);
     require_distinct_names(names_, description_);
-    naming_ = has_names ? Naming::named : Naming::matrix;
+    if (has_names) return;
+    naming_ = Naming::matrix;
+    groups_.push_back({"x", {0, names_.size()}});
   }
 
   void scan(Request request, Context& /*context*/, const Sink& sink) const override {
-    Table chosen;
-    for (const ColumnRequest& column : request)
-      chosen.fields.push_back(table_.fields[column.index]);
-    for (const Batch& batch : table_.batches) {
-      Batch& out = chosen.batches.emplace_back(Batch{batch.rows, {}, {}, batch.first_row});
-      for (const ColumnRequest& column : request)
-        out.columns.push_back(batch.columns[column.index]);
-    }
-    sink(std::move(chosen));
+    sink(select_columns(table_, request));
   }
 
  private:
@@ -83,12 +77,9 @@ std::shared_ptr<Source> sparse_source(const CscMatrix& matrix) {
       const auto end =
           std::lower_bound(begin, column_end, static_cast<int64_t>(batch.first_row + batch.rows));
       const size_t first = begin - matrix.row_indices.begin();
-      Column column = matrix.values.slice(first, end - begin);
-      column.positions = std::span(memory->positions).subspan(first, column.rows);
-      column.sparse = true;
-      column.rows = batch.rows;
-      column.owner = memory;
-      batch.columns.push_back(std::move(column));
+      const auto positions = std::span(memory->positions).subspan(first, end - begin);
+      batch.columns.push_back(
+          matrix.values.slice(first, positions.size()).scattered(positions, batch.rows, memory));
       begin = end;
     }
   }

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
+#include "hedgerow/io/listing.h"
 #include "hedgerow/io/read_options.h"
 #include "hedgerow/io/source.h"
 
 namespace hedgerow {
 
-// Opens a file, a directory or a glob, of whatever format its content shows.
-std::shared_ptr<Source> open_source(const std::string& location, const ReadOptions& options);
+// Opens files of one format as one table.
+std::shared_ptr<const Source> open_source(Listing listing, const ReadOptions& options,
+                                          Context& context);
 
 }  // namespace hedgerow

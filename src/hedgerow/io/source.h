@@ -1,12 +1,18 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "hedgerow/core/context.h"
+#include "hedgerow/core/range.h"
 #include "hedgerow/table/table.h"
+
+namespace arrow {
+class RecordBatch;
+}
 
 namespace hedgerow {
 
@@ -25,16 +31,30 @@ struct ColumnRequest {
 
 using Request = std::span<const ColumnRequest>;
 
-// Somewhere that rows can be read from, any number of times.
+Table select_columns(const Table& table, Request request);
+
+// The columns that one vector, list or matrix was spread into. A formula can name them all at once.
+struct ColumnGroup {
+  std::string name;
+  Range columns;
+};
+
+// Somewhere that rows can be read from, any number of times. Sinks run on the calling thread.
 class Source {
  public:
   using Sink = std::function<void(Table)>;
+  using ArrowSink =
+      std::function<void(const std::shared_ptr<arrow::RecordBatch>&, const std::string& file)>;
 
   virtual ~Source() = default;
 
   // For messages: a quoted path, or "the data".
   const std::string& description() const { return description_; }
   const std::vector<std::string>& names() const { return names_; }
+  const std::vector<ColumnGroup>& groups() const { return groups_; }
+
+  // Columns that say which row this is, and so are not part of a formula's '.'.
+  const std::vector<std::string>& identifiers() const { return identifiers_; }
 
   // Without names of its own, a source calls its columns x0, x1, ...
   bool has_names() const { return naming_ == Naming::named; }
@@ -43,18 +63,30 @@ class Source {
   // What was guessed or skipped in opening the source, a sentence each.
   const std::vector<std::string>& notes() const { return notes_; }
 
+  // The indices by which to request `wanted`. The error lists every name that is absent.
+  virtual std::vector<size_t> find(std::span<const std::string> wanted) const;
+  std::vector<ColumnRequest> all_columns() const;
+
   // Delivers the rows in order, in one or more pieces of bounded size that have the same fields.
-  // `sink` runs on the calling thread.
   virtual void scan(Request request, Context& context, const Sink& sink) const = 0;
 
   // All the rows at once.
   virtual Table read(Request request, Context& context) const;
 
+  // Delivers every column, in one or more record batches. A source that has Arrow's types keeps
+  // them, decimals and nested types included.
+  virtual void scan_arrow(Context& context, const ArrowSink& sink) const;
+
  protected:
   enum class Naming : uint8_t { named, headerless, matrix };
 
+  // Appends `members` to the names, as the group `name`.
+  void add_group(std::string name, std::span<const std::string> members);
+
   std::string description_ = "the data";
   std::vector<std::string> names_;
+  std::vector<ColumnGroup> groups_;
+  std::vector<std::string> identifiers_;
   Naming naming_ = Naming::named;
   std::vector<std::string> notes_;
 };

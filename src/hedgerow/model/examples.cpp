@@ -72,10 +72,8 @@ Column checked_weights(const Column& weights, const Field& field, const Batch& b
 Column read_label(const Model& model, const Table& raw, size_t batch, std::string_view source) {
   const size_t position = model.inputs.size();
   const Batch& whole = raw.batches[batch];
-  const Input input{model.label.factor.column, model.label.kind};
-  const FactorReader reader({&input, 1}, {{raw.fields[position]}, {}}, source);
-  return reader.read(model.label.factor,
-                     {whole.rows, {whole.columns[position]}, whole.source, whole.first_row});
+  require_kind(raw.fields[position], model.label.kind, source);
+  return read_factor(model.label.factor, model.label.kind, whole.columns[position], whole);
 }
 
 Examples unlabelled_examples(const Model& model, const Table& raw, std::string_view source,

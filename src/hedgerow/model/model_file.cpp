@@ -1,8 +1,7 @@
 #include "hedgerow/model/model_file.h"
 
+#include <algorithm>
 #include <cmath>
-#include <limits>
-#include <set>
 
 #include "hedgerow/core/container.h"
 #include "hedgerow/core/error.h"
@@ -95,19 +94,12 @@ void check_model(const Model& model) {
                  "the classes do not suit the objective");
   require_stored(model.intercepts.size() == 1 && !model.features.empty(),
                  "it has no features or no single output");
-  std::map<std::string_view, Kind> kinds;
-  for (const Input& input : model.inputs)
-    require_stored(kinds.emplace(input.name, input.kind).second, "an input is repeated");
-  const auto check_factor = [&](const Factor& factor, bool categorical) {
-    require_stored(kinds.contains(factor.column), "a term has no input");
-    require_stored((kind_of(factor, kinds[factor.column]) == Kind::text) == categorical,
-                   "a term is of the wrong kind");
-  };
+  const StoredInputs inputs(model.inputs);
   for (const Feature& feature : model.features) {
     require_stored(!feature.term.empty(), "a term is empty");
-    for (const Factor& factor : feature.term) check_factor(factor, feature.categorical);
+    for (const Factor& factor : feature.term) inputs.check(factor, feature.categorical);
   }
-  for (const Factor& factor : model.offsets) check_factor(factor, false);
+  for (const Factor& factor : model.offsets) inputs.check(factor, false);
   for (const Tree& tree : model.trees) check_tree(tree, model);
 }
 
@@ -178,9 +170,7 @@ Model model_from_bytes(std::string_view bytes, std::string_view source) {
 }
 
 void save_model(const Model& model, const std::string& path) {
-  OutputFile file(path);
-  file.write(model_to_bytes(model));
-  file.commit();
+  write_file(path, model_to_bytes(model));
 }
 
 Model load_model(const std::string& path) {

@@ -78,35 +78,53 @@ void Predictor::append_predictions(std::span<const double> scores, Batch& batch)
   }
 }
 
-void Predictor::predict_tables(const Dataset& data, std::span<const std::string> keep,
-                               Context& context,
-                               const std::function<void(const Table&)>& sink) const {
-  std::vector<Input> kept;
-  for (const std::string& name : keep) kept.push_back({name, Kind::text});  // so 007 stays 007
-  std::vector<Field> outputs = {{"prediction", model_.is_classifier() ? Type::text : Type::real}};
-  for (const std::string& name : model_.label.classes)
-    outputs.push_back({"probability_" + name, Type::real});
-  std::vector<std::string> names(keep.begin(), keep.end());
-  for (const Field& field : outputs) names.push_back(field.name);
-  require_distinct_names(names, "the output");
+class Predictor::Predictions : public Source {
+ public:
+  Predictions(const Predictor& predictor, Dataset data, std::span<const std::string> keep)
+      : predictor_(predictor), data_(std::move(data)) {
+    const Model& model = predictor.model_;
+    std::vector<Input> kept;
+    for (const std::string& name : keep) kept.push_back({name, Kind::text});  // so 007 stays 007
+    request_ = request_inputs(data_, model.inputs, kept);
+    outputs_ = {{"prediction", model.is_classifier() ? Type::text : Type::real}};
+    for (const std::string& name : model.label.classes)
+      outputs_.push_back({"probability_" + name, Type::real});
+    names_.assign(keep.begin(), keep.end());
+    for (const Field& field : outputs_) names_.push_back(field.name);
+    require_distinct_names(names_, "the output");
+  }
 
-  const Source& source = data.source();
-  const auto inputs = std::ssize(model_.inputs);
-  Binner::Unseen unseen;
-  source.scan(request_inputs(data, model_.inputs, kept), context, [&](Table piece) {
-    const std::vector<double> scores = score(
-        unlabelled_examples(model_, piece, source.description(), context), unseen, context, false);
-    const std::vector<uint64_t> offsets = piece.batch_offsets();
-    context.parallel_for(piece.batches.size(), [&](size_t b) {
-      Batch& batch = piece.batches[b];
-      batch.columns.erase(batch.columns.begin(), batch.columns.begin() + inputs);
-      append_predictions(std::span(scores).subspan(offsets[b], batch.rows), batch);
+  void scan(Request request, Context& context, const Sink& sink) const override {
+    const Model& model = predictor_.model_;
+    const auto inputs = std::ssize(model.inputs);
+    Binner::Unseen unseen;
+    data_.source().scan(request_, context, [&](Table piece) {
+      const Examples examples =
+          unlabelled_examples(model, piece, data_.source().description(), context);
+      const std::vector<double> scores = predictor_.score(examples, unseen, context, false);
+      const std::vector<uint64_t> offsets = piece.batch_offsets();
+      context.parallel_for(piece.batches.size(), [&](size_t b) {
+        Batch& batch = piece.batches[b];
+        batch.columns.erase(batch.columns.begin(), batch.columns.begin() + inputs);
+        predictor_.append_predictions(std::span(scores).subspan(offsets[b], batch.rows), batch);
+      });
+      piece.fields.erase(piece.fields.begin(), piece.fields.begin() + inputs);
+      piece.fields.insert(piece.fields.end(), outputs_.begin(), outputs_.end());
+      sink(select_columns(piece, request));
     });
-    piece.fields.erase(piece.fields.begin(), piece.fields.begin() + inputs);
-    piece.fields.insert(piece.fields.end(), outputs.begin(), outputs.end());
-    sink(piece);
-  });
-  report(unseen, context);
+    predictor_.report(unseen, context);
+  }
+
+ private:
+  const Predictor& predictor_;
+  Dataset data_;
+  std::vector<ColumnRequest> request_;
+  std::vector<Field> outputs_;
+};
+
+std::shared_ptr<Source> Predictor::predictions(Dataset data,
+                                               std::span<const std::string> keep) const {
+  return std::make_shared<Predictions>(*this, std::move(data), keep);
 }
 
 Evaluation Predictor::evaluate(const Dataset& data, Context& context,

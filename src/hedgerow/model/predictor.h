@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -29,15 +29,15 @@ class Predictor {
   // For each row, the value or the probability of the positive class.
   std::vector<double> predict(const Dataset& data, Context& context) const;
 
-  // Streams tables of the columns `keep`, then "prediction", then "probability_<class>" for each
-  // class. The first one arrives even if there are no rows.
-  void predict_tables(const Dataset& data, std::span<const std::string> keep, Context& context,
-                      const std::function<void(const Table&)>& sink) const;
+  // To be streamed: the columns `keep`, "prediction", and "probability_<class>" for each class.
+  std::shared_ptr<Source> predictions(Dataset data, std::span<const std::string> keep) const;
 
   // `weight` names a column, or is empty.
   Evaluation evaluate(const Dataset& data, Context& context, const std::string& weight = {}) const;
 
  private:
+  class Predictions;
+
   // Raw scores: log-odds, for a classifier. A job that streams `reports` its progress elsewhere.
   std::vector<double> score(const Examples& examples, Binner::Unseen& unseen, Context& context,
                             bool reports) const;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hedgerow/core/buffer.h"
+#include "hedgerow/core/error.h"
 
 namespace hedgerow {
 namespace {
@@ -122,6 +123,15 @@ Column Column::from_codes(std::span<const int64_t> codes,
 void Column::read(size_t first, std::span<double> out) const { decode(*this, first, out); }
 void Column::read(size_t first, std::span<int64_t> out) const { decode(*this, first, out); }
 
+int64_t Column::ticks_in(int64_t nanos, int64_t ticks) const {
+  if (nanos_per_tick < nanos) return ticks / (nanos / nanos_per_tick);
+  int64_t result = 0;
+  if (__builtin_mul_overflow(ticks, nanos_per_tick / nanos, &result)) {
+    fail(ErrorKind::data, "a time stamp is too far from 1970 for the unit of its column");
+  }
+  return result;
+}
+
 bool Column::has_values() const {
   std::array<double, 64> values;
   for (size_t first = 0; first < rows && type != Type::empty; first += values.size()) {
@@ -140,7 +150,33 @@ Column Column::stored() const {
   return column;
 }
 
+Column Column::matrix_column(size_t position, size_t width) const {
+  Column column = slice(position, rows / width);
+  column.stride *= static_cast<ptrdiff_t>(width);
+  return column;
+}
+
+Column Column::scattered(std::span<const uint32_t> at, size_t length,
+                         std::shared_ptr<const void> memory) const {
+  Column column = *this;
+  column.sparse = true;
+  column.positions = at;
+  column.rows = length;
+  column.owner = std::move(memory);
+  return column;
+}
+
 Column Column::slice(size_t first, size_t count) const {
+  if (sparse && count < rows) {
+    const auto begin = std::ranges::lower_bound(positions, first);
+    const auto end = std::lower_bound(begin, positions.end(), first + count);
+    const auto memory =
+        std::make_shared<std::pair<std::vector<uint32_t>, Column>>(std::vector(begin, end), *this);
+    for (uint32_t& position : memory->first) position -= first;
+    return stored()
+        .slice(begin - positions.begin(), end - begin)
+        .scattered(memory->first, count, memory);
+  }
   Column column = *this;
   column.data += static_cast<ptrdiff_t>(first) * stride;
   column.rows = count;

@@ -100,14 +100,24 @@ struct Column {
   void read(size_t first, std::span<double> out) const;
   void read(size_t first, std::span<int64_t> out) const;
 
+  // One of this column's times, in ticks of `nanos`.
+  int64_t ticks_in(int64_t nanos, int64_t ticks) const;
+
   // Whether any value is not missing.
   bool has_values() const;
 
   // The values held in memory, as a dense column: all of them, unless this one is sparse.
   Column stored() const;
 
-  // `count` rows of a dense column, without a copy.
+  // `count` rows, without a copy unless the column is sparse.
   Column slice(size_t first, size_t count) const;
+
+  // One column of the row-major matrix, `width` wide, that these values make up.
+  Column matrix_column(size_t position, size_t width) const;
+
+  // A sparse column of `length` rows that has these values at `at`. `memory` keeps both alive.
+  Column scattered(std::span<const uint32_t> at, size_t length,
+                   std::shared_ptr<const void> memory) const;
 
   // The rows at the ascending positions `kept`.
   Column take(std::span<const uint32_t> kept) const;

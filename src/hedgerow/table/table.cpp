@@ -13,11 +13,17 @@ namespace hedgerow {
 
 std::string positional_name(size_t index) { return fmt::format("x{}", index); }
 
-std::optional<Type> common_type(Type a, Type b) {
-  if (a > b) std::swap(a, b);
-  const bool widens = a == b || a == Type::empty || (a == Type::integer && b == Type::real) ||
-                      (a == Type::date && b == Type::timestamp);
-  return widens ? std::optional(b) : std::nullopt;
+void Field::absorb(const Field& other, std::string_view source) {
+  const auto [low, high] = std::minmax({type, other.type});
+  const bool widens = low == high || low == Type::empty ||
+                      (low == Type::integer && high == Type::real) ||
+                      (low == Type::date && high == Type::timestamp);
+  if (!widens) {
+    fail(ErrorKind::data, "column {} is {} in {} but {} in an earlier file", quote(name),
+         type_name(other.type), source, type_name(type));
+  }
+  type = high;
+  nanos_per_tick = std::min(nanos_per_tick, other.nanos_per_tick);
 }
 
 std::string Batch::locate(size_t row) const {

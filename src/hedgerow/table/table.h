@@ -20,13 +20,14 @@ struct Field {
   std::string name;
   Type type = Type::empty;  // a batch's own column may be narrower: empty, or integer for real
   int64_t nanos_per_tick = nanos_per_day;  // the finest unit of its columns, if they are times
+  std::string reading;                     // how its text was understood, where there was a choice
+
+  // Widens this to hold the values that `source` has for it too, or fails.
+  void absorb(const Field& other, std::string_view source);
 };
 
 // The name of a column that came without one: x0, x1, ...
 std::string positional_name(size_t index);
-
-// The type that holds values of both, if there is one.
-std::optional<Type> common_type(Type a, Type b);
 
 struct Batch {
   size_t rows = 0;

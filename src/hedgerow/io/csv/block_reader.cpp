@@ -8,14 +8,10 @@
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/io/csv/chunker.h"
+#include "hedgerow/io/csv/numbers.h"
 
 namespace hedgerow::csv {
 namespace {
-
-[[noreturn]] void fail_at(const File& file, uint64_t first_line, const LineError& error) {
-  fail(ErrorKind::data, "{}, line {}: {}", quote(file.name()), first_line + error.line + 1,
-       error.problem);
-}
 
 void require_text(std::string_view text) {
   const auto is_text = [](std::string_view part) {
@@ -25,9 +21,31 @@ void require_text(std::string_view text) {
   uint64_t line = 0;
   for (; is_text(text.substr(0, skip_lines(text, 1))); ++line)
     text.remove_prefix(skip_lines(text, 1));
-  throw LineError{line,
-                  "this is not UTF-8 text; if it is text, name its encoding with the "
-                  "encoding option, such as cp1252 or utf-16"};
+  const bool has_nul = is_utf8(text.substr(0, skip_lines(text, 1)));
+  throw LineError{line, fmt::format("this {}; if the file is text, name its encoding with the "
+                                    "encoding option (--encoding), such as cp1252 or utf-16",
+                                    has_nul ? "has a NUL byte" : "is not UTF-8")};
+}
+
+// A spreadsheet's row of totals would pass for data, but so would a firm called Total.
+void check_last_row(Tokenizer& tokens, std::optional<bool> is_total) {
+  if (tokens.rows().empty()) return;
+  const Row& row = tokens.rows().back();
+  if (is_total) {
+    if (*is_total) tokens.rows().pop_back();
+    return;
+  }
+  std::vector<std::string> words;
+  for (size_t c = 0; c < row.width; ++c) {
+    const std::string_view text = tokens.text(row, c);
+    if (!text.empty() && !parse_number(text, '.') && !parse_number(text, ','))
+      words.push_back(lower_case(text));
+  }
+  constexpr std::string_view captions[] = {"total", "total:", "totals", "grand total", "sum"};
+  if (row.width < 2 || words.size() != 1 || std::ranges::count(captions, words[0]) == 0) return;
+  throw LineError{row.line,
+                  "the last row looks like totals; set the total_row option (--total-row) to true "
+                  "to leave it out, or to false to keep it"};
 }
 
 // Drops blank rows, and checks that the others are as wide as the table.
@@ -128,6 +146,7 @@ Outcome parse(const BlockQueue::Ticket& ticket, const CsvFile& part,
     require_text({ticket.text.data(), ticket.text.size()});
     outcome.error = tokens.tokenize(ticket.text, part.dialect.delimiter);
     check_rows(tokens, part.dialect.names.size(), ticket.ends_file, block);
+    if (ticket.ends_file && !outcome.error) check_last_row(tokens, options.total_row);
   } catch (const LineError& error) {
     outcome.error = error;
   }
@@ -163,7 +182,7 @@ CsvFile CsvFile::open(File file, const ReadOptions& options) {
     Dialect dialect = guess_dialect(sample, options);
     return {std::move(file), std::move(dialect), {}};
   } catch (const LineError& error) {
-    fail_at(file, 0, error);
+    error.raise(file.name(), 0);
   }
 }
 
@@ -172,7 +191,7 @@ void read_blocks(std::span<const CsvFile> files, std::span<const WantedColumn> c
                  const std::function<void(std::vector<Block>)>& consume) {
   uint64_t total_bytes = 0;
   for (const CsvFile& part : files) total_bytes += part.file.size();
-  if (files.front().file.is_compressed()) total_bytes = 0;
+  if (is_compressed(files.front().file.name())) total_bytes = 0;
 
   BlockQueue queue(files, options.encoding);
   std::vector<Workspace> workspaces(context.threads());
@@ -200,7 +219,7 @@ void read_blocks(std::span<const CsvFile> files, std::span<const WantedColumn> c
         line = files[file].dialect.first_data_line;
         row = 0;
       }
-      if (outcome.error) fail_at(files[file].file, line, *outcome.error);
+      if (outcome.error) outcome.error->raise(files[file].file.name(), line);
       block.first_line = std::exchange(line, line + outcome.lines);
       block.batch.first_row = std::exchange(row, row + block.batch.rows);
       bytes += outcome.bytes;

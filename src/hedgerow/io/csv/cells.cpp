@@ -32,6 +32,7 @@ std::optional<Column> read_plain(const Tokenizer& tokens, size_t column, const C
         text.find_first_of(".eEiI") == std::string_view::npos) {
       return std::nullopt;
     }
+    if (is_code(text)) return std::nullopt;
     if (parsed && rules.missing.empty()) continue;
     if (missing_word(text, rules.missing) != Missing::no) {
       values[r] = real ? std::numeric_limits<T>::quiet_NaN() : static_cast<T>(missing_integer);
@@ -66,6 +67,7 @@ void testify(std::string_view text, uint64_t count, uint32_t line, Evidence& evi
   const bool fits[readings] = {numbers[0].has_value(), numbers[1].has_value(), times[0].has_value(),
                                times[1].has_value(), parse_boolean(text).has_value()};
   evidence.present += count;
+  evidence.has_code |= is_code(text);
   for (size_t reading = 0; reading < readings; ++reading) {
     if (fits[reading]) {
       evidence.fits[reading] += count;
@@ -128,6 +130,7 @@ void Evidence::merge(Evidence later, size_t file, uint64_t first_line) {
   }
   adopt(two_faced, later.two_faced);
   for (size_t i = 0; i < fractional.size(); ++i) fractional[i] |= later.fractional[i];
+  has_code |= later.has_code;
   has_clock |= later.has_clock;
   has_nanos |= later.has_nanos;
   quotes_missing_word |= later.quotes_missing_word;

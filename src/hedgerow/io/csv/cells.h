@@ -27,6 +27,7 @@ struct Evidence {
   uint64_t present = 0;  // cells that do not look missing
   std::array<uint64_t, readings> fits{};
   std::array<bool, 2> fractional{};  // by number reading
+  bool has_code = false;
   bool has_clock = false;
   bool has_nanos = false;            // finer than microseconds
   bool quotes_missing_word = false;  // "NA" in quotes, so the writer meant the text

@@ -117,8 +117,8 @@ class CsvSource : public Source {
                Context& context) const {
     Table table{{}, std::move(batches)};
     for (size_t c = 0; c < request.size(); ++c)
-      table.fields.push_back(
-          {names_[request[c].index], verdicts[c].type, verdicts[c].nanos_per_tick});
+      table.fields.push_back({names_[request[c].index], verdicts[c].type,
+                              verdicts[c].nanos_per_tick, verdicts[c].note});
     context.parallel_for(table.batches.size(), [&](size_t b) {
       for (size_t c = 0; c < request.size(); ++c) {
         Column& column = table.batches[b].columns[c];

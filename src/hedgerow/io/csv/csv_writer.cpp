@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "hedgerow/io/csv/words.h"
+#include "hedgerow/io/text_writer.h"
 #include "hedgerow/table/cell_text.h"
 
 namespace hedgerow {
@@ -60,14 +62,14 @@ class Cursor {
   std::vector<int64_t> integers_;
 };
 
-std::string format_rows(const Batch& batch, size_t first, size_t count) {
+std::string format_rows(const Batch& batch, size_t first, size_t count, char delimiter) {
   std::vector<Cursor> cursors(batch.columns.size());
   for (size_t c = 0; c < cursors.size(); ++c) cursors[c].load(batch.columns[c], first, count);
   std::string text;
   for (size_t row = 0; row < count; ++row) {
     const size_t start = text.size();
     for (const Cursor& cursor : cursors) {
-      if (&cursor != cursors.data()) text += ',';
+      if (&cursor != cursors.data()) text += delimiter;
       cursor.append(row, text);
     }
     text += text.size() == start ? "\"\"\n" : "\n";  // most readers skip an empty line
@@ -77,27 +79,21 @@ std::string format_rows(const Batch& batch, size_t first, size_t count) {
 
 }  // namespace
 
-void write_csv(const Table& table, bool with_header, OutputFile& file, Context& context) {
-  if (with_header) {
-    std::string header;
-    for (const Field& field : table.fields) {
-      if (&field != table.fields.data()) header += ',';
-      append_quoted(field.name, header);
-    }
-    file.write(header + '\n');
+void write_csv(const Source& source, char delimiter, Output& output, Context& context) {
+  std::string header;
+  for (const std::string& name : source.names()) {
+    if (&name != source.names().data()) header += delimiter;
+    append_quoted(name, header);
   }
-
-  const std::vector<RowRun> runs =
-      table.runs(std::max<size_t>(16, (size_t{1} << 16) / (table.fields.size() + 1)));
-  const size_t wave = 8 * context.threads();
-  for (size_t first = 0; first < runs.size(); first += wave) {
-    std::vector<std::string> texts(std::min(wave, runs.size() - first));
-    context.parallel_for(texts.size(), [&](size_t i) {
-      const RowRun& run = runs[first + i];
-      texts[i] = format_rows(table.batches[run.batch], run.first, run.count);
+  header += '\n';
+  source.scan(source.all_columns(), context, [&](const Table& piece) {
+    output.write(std::exchange(header, {}));  // only now, so that an early error prints nothing
+    const std::vector<RowRun> runs =
+        piece.runs(std::max<size_t>(16, (size_t{1} << 17) / (piece.fields.size() + 1)));
+    write_in_order(runs.size(), output, context, [&](size_t r) {
+      return format_rows(piece.batches[runs[r].batch], runs[r].first, runs[r].count, delimiter);
     });
-    for (const std::string& text : texts) file.write(text);
-  }
+  });
 }
 
 }  // namespace hedgerow

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "hedgerow/core/context.h"
-#include "hedgerow/core/output_file.h"
-#include "hedgerow/table/table.h"
+#include "hedgerow/io/output.h"
+#include "hedgerow/io/source.h"
 
 namespace hedgerow {
 
-// Appends the rows of `table` to `file` as RFC 4180 text, after a header if `with_header`.
-void write_csv(const Table& table, bool with_header, OutputFile& file, Context& context);
+// Writes a header and the rows, quoted as RFC 4180 has it.
+void write_csv(const Source& source, char delimiter, Output& output, Context& context);
 
 }  // namespace hedgerow

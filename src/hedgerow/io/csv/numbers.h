@@ -31,6 +31,12 @@ inline bool parse_plain(std::string_view text, double& value) {
   return error == std::errc() && end == text.data() + text.size() && !std::isnan(value);
 }
 
+// Five digits or more that start with a zero, as postcodes and account numbers may.
+inline bool is_code(std::string_view text) {
+  return text.size() >= 5 && text[0] == '0' &&
+         text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 struct Number {
   double real = 0;
   std::optional<int64_t> integer;  // set when it was written as one, and fits

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
 #include "hedgerow/io/csv/find_bytes.h"
 
 namespace hedgerow::csv {
@@ -35,6 +37,10 @@ uint32_t undouble_quotes(char* text, uint32_t size) {
 }
 
 }  // namespace
+
+void LineError::raise(std::string_view file, uint64_t first_line) const {
+  fail(ErrorKind::data, "{}, line {}: {}", quote(file), first_line + line + 1, problem);
+}
 
 size_t Tokenizer::whole_rows(std::string_view text, char delimiter) {
   if (text.ends_with('\r')) text.remove_suffix(1);  // its '\n' may be yet to come

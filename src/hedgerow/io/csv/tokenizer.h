@@ -17,6 +17,8 @@ namespace hedgerow::csv {
 struct LineError {
   uint64_t line = 0;
   std::string problem;
+
+  [[noreturn]] void raise(std::string_view file, uint64_t first_line) const;
 };
 
 struct Cell {

@@ -39,6 +39,13 @@ std::optional<Reading> proven(std::span<const Testimony> columns, Reading first,
 
 Verdict verdict_for(Reading reading, const Evidence& evidence) {
   Verdict verdict{Type::boolean, reading, 1, Missing::among_numbers};
+  if (reading == comma_number && (evidence.two_faced || !all_fit(evidence, point_number)))
+    verdict.note = "decimal comma";
+  if (reading == point_number && evidence.two_faced) verdict.note = "decimal point";
+  const bool order_matters =
+      evidence.two_faced || evidence.fits[day_first] != evidence.fits[month_first];
+  if (reading == day_first && order_matters) verdict.note = "day first";
+  if (reading == month_first && order_matters) verdict.note = "month first";
   if (reading == point_number || reading == comma_number) {
     verdict.type = evidence.fractional[reading] ? Type::real : Type::integer;
   } else if (reading != boolean) {
@@ -50,9 +57,13 @@ Verdict verdict_for(Reading reading, const Evidence& evidence) {
 
 // A few distinct words among values are mistakes. Many, as in ticket or part numbers, are not.
 bool has_strays(const Evidence& evidence, Reading reading) {
+  const auto is_prose = [](const std::string& cell) {
+    return cell.find('\n') != std::string::npos;
+  };
   const uint64_t fits = evidence.fits[reading];
   return 10 * fits >= 9 * evidence.present ||
-         (2 * fits > evidence.present && evidence.words.size() < most_words);
+         (2 * fits > evidence.present && evidence.words.size() < most_words &&
+          std::ranges::none_of(evidence.words, is_prose));
 }
 
 class Judge {
@@ -76,6 +87,7 @@ class Judge {
     if (evidence.present == 0) return {.type = Type::empty};
     if (all_fit(evidence, boolean)) return verdict_for(boolean, evidence);
     for (const Rivals* rivals : {&numbers_, &dates_}) {
+      if (evidence.has_code && column.expect != Expect::number) break;
       const Reading reading = choose(column, *rivals);
       if (all_fit(evidence, reading)) return verdict_for(reading, evidence);
       if (column.expect != Expect::category && has_strays(evidence, reading)) {
@@ -91,7 +103,8 @@ class Judge {
       reject(column, *evidence.misfit[choose(column, numbers_)], "is not a number");
     }
     const bool words_are_levels = evidence.quotes_missing_word || evidence.only_letter_pairs;
-    return {.missing_from = words_are_levels ? Missing::always : Missing::usually};
+    return {.missing_from = words_are_levels ? Missing::always : Missing::usually,
+            .note = evidence.has_code ? "leading zeros" : ""};
   }
 
  private:

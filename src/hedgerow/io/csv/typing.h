@@ -18,6 +18,7 @@ struct Verdict {
   Reading reading = point_number;
   int64_t nanos_per_tick = 1;
   Missing missing_from = Missing::always;  // words at least this sure are missing
+  std::string note;
 };
 
 struct Testimony {

@@ -1,0 +1,195 @@
+#include "hedgerow/io/arrow/vectors.h"
+
+#include <arrow/array.h>
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/range.h"
+#include "hedgerow/io/arrow/to_columns.h"
+#include "hedgerow/table/sparse_rows.h"
+
+namespace hedgerow {
+namespace {
+
+using Id = arrow::Type;
+
+bool is_list_of(const arrow::DataType& type, bool (*is_wanted)(Id::type)) {
+  const bool list =
+      type.id() == Id::LIST || type.id() == Id::LARGE_LIST || type.id() == Id::FIXED_SIZE_LIST;
+  return list && is_wanted(type.field(0)->type()->id());
+}
+
+// One view of the three kinds of list.
+class Lists {
+ public:
+  explicit Lists(const arrow::Array& array) : array_(array) {}
+
+  // The slots of `values()` that a row has.
+  Range slots(int64_t row) const {
+    return visit([&](const auto& lists) {
+      const size_t first = lists.value_offset(row);
+      return Range{first, first + lists.value_length(row)};
+    });
+  }
+
+  // The values of all the rows, and the slot that they start at.
+  std::pair<Column, size_t> values(const std::string& context) const {
+    const Range all{slots(0).begin, slots(array_.length() - 1).end};
+    const auto child = visit([](const auto& lists) { return lists.values(); });
+    const auto slice =
+        child->Slice(static_cast<int64_t>(all.begin), static_cast<int64_t>(all.size()));
+    return {ArrowConverter(context, true).convert(slice), all.begin};
+  }
+
+ private:
+  template <class Visitor>
+  std::invoke_result_t<Visitor, const arrow::ListArray&> visit(Visitor visitor) const {
+    if (array_.type_id() == Id::LIST) return visitor(static_cast<const arrow::ListArray&>(array_));
+    if (array_.type_id() == Id::LARGE_LIST)
+      return visitor(static_cast<const arrow::LargeListArray&>(array_));
+    return visitor(static_cast<const arrow::FixedSizeListArray&>(array_));
+  }
+
+  const arrow::Array& array_;
+};
+
+// Spark's VectorUDT: type (0 for sparse), size, indices and values.
+struct SparkVectors {
+  explicit SparkVectors(const arrow::Array& array)
+      : fields(static_cast<const arrow::StructArray&>(array).fields()),
+        indices(*fields[2]),
+        values(*fields[3]) {}
+
+  bool is_sparse(int64_t row) const {
+    return static_cast<const arrow::Int8Array&>(*fields[0]).Value(row) == 0;
+  }
+  size_t length(int64_t row) const {
+    return is_sparse(row) ? static_cast<const arrow::Int32Array&>(*fields[1]).Value(row)
+                          : values.slots(row).size();
+  }
+
+  arrow::ArrayVector fields;
+  Lists indices;
+  Lists values;
+};
+
+void require_length(size_t length, size_t width, const std::string& context) {
+  if (length == width) return;
+  fail(ErrorKind::data,
+       "{} has vectors of length {} and {}; only those of one length can be columns", context,
+       width, length);
+}
+
+std::vector<Column> spread_lists(const arrow::Array& array, size_t width,
+                                 std::span<const size_t> positions, const std::string& context) {
+  const Lists lists(array);
+  const auto rows = static_cast<size_t>(array.length());
+  for (int64_t row = 0; row < array.length(); ++row) {
+    if (array.IsValid(row)) require_length(lists.slots(row).size(), width, context);
+  }
+  auto [matrix, first_slot] = lists.values(context);
+  if (array.null_count() > 0) {
+    std::vector<double> padded(rows * width, NAN);
+    for (int64_t row = 0; row < array.length(); ++row) {
+      if (array.IsValid(row))
+        matrix.read(lists.slots(row).begin - first_slot,
+                    std::span(padded).subspan(row * width, width));
+    }
+    matrix = Column::from_reals(padded);
+  }
+  std::vector<Column> columns;
+  for (const size_t position : positions) columns.push_back(matrix.matrix_column(position, width));
+  return columns;
+}
+
+std::vector<Column> spread_spark(const arrow::Array& array, size_t width,
+                                 std::span<const size_t> positions, const std::string& context) {
+  const SparkVectors vectors(array);
+  const auto [index_column, first_index] = vectors.indices.values(context);
+  const auto [value_column, first_value] = vectors.values.values(context);
+  const auto indices = values_of<int64_t>(index_column);
+  const auto values = values_of<double>(value_column);
+  SparseRows rows;
+  for (int64_t row = 0; row < array.length(); ++row, rows.end_row()) {
+    if (array.IsNull(row)) {
+      for (size_t position = 0; position < width; ++position) rows.add(position, NAN);
+      continue;
+    }
+    require_length(vectors.length(row), width, context);
+    const bool sparse = vectors.is_sparse(row);
+    const Range slots = vectors.values.slots(row);
+    const Range index_slots = vectors.indices.slots(row);
+    for (size_t i = 0; i < slots.size(); ++i) {
+      const size_t index = !sparse                  ? i
+                           : i < index_slots.size() ? indices[index_slots.begin - first_index + i]
+                                                    : width;
+      if (index >= width)
+        fail(ErrorKind::data, "{} has a sparse vector whose indices do not fit it", context);
+      if (const double value = values[slots.begin - first_value + i]; value != 0)
+        rows.add(index, value);
+    }
+  }
+  return rows.columns({0, rows.rows()}, positions, context);
+}
+
+}  // namespace
+
+bool is_vector(const arrow::DataType& type) {
+  if (type.id() != Id::STRUCT) return is_list_of(type, arrow::is_numeric);
+  const auto has = [&](int index, std::string_view name) {
+    return type.field(index)->name() == name;
+  };
+  return type.num_fields() == 4 && has(0, "type") && has(1, "size") && has(2, "indices") &&
+         has(3, "values") && type.field(0)->type()->id() == Id::INT8 &&
+         type.field(1)->type()->id() == Id::INT32 &&
+         is_list_of(*type.field(2)->type(), arrow::is_signed_integer) &&
+         is_list_of(*type.field(3)->type(), arrow::is_floating);
+}
+
+std::vector<std::string> spark_attribute_names(const arrow::Schema& schema,
+                                               const std::string& field) try {
+  using Json = nlohmann::json;
+  const auto& metadata = schema.metadata();
+  const std::string text =
+      metadata ? metadata->Get("org.apache.spark.sql.parquet.row.metadata").ValueOr("") : "";
+  if (text.empty()) return {};
+  const Json spark_schema = Json::parse(text);
+  for (const Json& entry : spark_schema.at("fields")) {
+    if (entry.at("name") != field || !entry.at("metadata").contains("ml_attr")) continue;
+    const Json& group = entry["metadata"]["ml_attr"];
+    std::vector<std::string> names(std::min(group.value("num_attrs", size_t{0}), most_columns + 1));
+    for (const Json& of_one_type : group.value("attrs", Json::object())) {
+      for (const Json& attribute : of_one_type) {
+        const size_t index = attribute.at("idx");
+        if (index < names.size()) names[index] = attribute.value("name", "");
+      }
+    }
+    return names;
+  }
+  return {};
+} catch (const nlohmann::json::exception&) {
+  return {};  // Spark before 1.4 wrote the schema in another syntax
+}
+
+std::optional<size_t> first_length(const arrow::Array& vectors) {
+  for (int64_t row = 0; row < vectors.length(); ++row) {
+    if (vectors.IsNull(row)) continue;
+    return vectors.type_id() == Id::STRUCT ? SparkVectors(vectors).length(row)
+                                           : Lists(vectors).slots(row).size();
+  }
+  return std::nullopt;
+}
+
+std::vector<Column> spread(const arrow::Array& vectors, size_t width,
+                           std::span<const size_t> positions, const std::string& context) {
+  if (!is_vector(*vectors.type()))
+    fail(ErrorKind::data, "{} is not a vector, as it is in an earlier file", context);
+  return (vectors.type_id() == Id::STRUCT ? spread_spark : spread_lists)(vectors, width, positions,
+                                                                         context);
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,29 @@
+// Lists of numbers and Spark's vectors, which are spread into a column for each position.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hedgerow/table/column.h"
+
+namespace hedgerow {
+
+bool is_vector(const arrow::DataType& type);
+
+// What Spark's metadata calls each position, or an empty text; nothing if it does not give the
+// size.
+std::vector<std::string> spark_attribute_names(const arrow::Schema& schema,
+                                               const std::string& field);
+
+// The length of the first vector that is not null.
+std::optional<size_t> first_length(const arrow::Array& vectors);
+
+// The columns for `positions`. Every vector must be null or have the length `width`.
+std::vector<Column> spread(const arrow::Array& vectors, size_t width,
+                           std::span<const size_t> positions, const std::string& context);
+
+}  // namespace hedgerow

@@ -1,0 +1,32 @@
+#include "hedgerow/io/format.h"
+
+#include <map>
+
+#include "hedgerow/io/libsvm/parser.h"
+
+namespace hedgerow {
+
+std::string_view format_of_name(std::string_view name) {
+  static const std::map<std::string, std::string_view> by_extension = {
+      {"csv", "csv"},       {"tsv", "csv"},      {"parquet", "parquet"}, {"pq", "parquet"},
+      {"arrow", "arrow"},   {"arrows", "arrow"}, {"ipc", "arrow"},       {"feather", "arrow"},
+      {"h5", "hdf5"},       {"hdf5", "hdf5"},    {"h5ad", "hdf5"},       {"nc", "hdf5"},
+      {"libsvm", "libsvm"}, {"svm", "libsvm"}};
+  const auto found = by_extension.find(extension_of(name));
+  return found == by_extension.end() ? "" : found->second;
+}
+
+std::string_view format_of(const File& file) {
+  if (const std::string_view format = format_of_name(file.name()); !format.empty()) return format;
+  std::string head(4096, '\0');
+  head.resize(file.open_text()->read(head));
+  if (head.starts_with("PAR1") && file.peek(file.size() - 4, 4) == "PAR1") return "parquet";
+  if (head.starts_with("ARROW1") || head.starts_with("\xff\xff\xff\xff")) return "arrow";
+  // HDF5's signature may follow a block of the user's own, such as MATLAB's header.
+  for (size_t offset = 0; offset < head.size(); offset = std::max<size_t>(512, 2 * offset)) {
+    if (head.compare(offset, 8, "\x89HDF\r\n\x1a\n") == 0) return "hdf5";
+  }
+  return libsvm::resembles(head) ? "libsvm" : "csv";
+}
+
+}  // namespace hedgerow

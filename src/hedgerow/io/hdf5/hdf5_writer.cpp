@@ -1,0 +1,125 @@
+#include "hedgerow/io/hdf5/hdf5_writer.h"
+
+#include <algorithm>
+
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
+#include "hedgerow/io/hdf5/array_writer.h"
+#include "hedgerow/io/hdf5/units.h"
+#include "hedgerow/table/cell_text.h"
+
+namespace hedgerow {
+namespace {
+
+using hdf5::ArrayWriter;
+
+struct Destination {
+  Range columns;
+  Field field;  // of each of them, as it is written
+  ArrayWriter array;
+};
+
+Destination make_destination(const hdf5::FileWriter& file, const Table& first, Range columns,
+                             const ColumnGroup* group) {
+  const Field field =
+      group != nullptr ? Field{group->name, Type::real} : first.fields[columns.begin];
+  if (field.name.empty() || field.name == "." || field.name.find('/') != std::string::npos) {
+    fail(ErrorKind::data, "an HDF5 dataset cannot be named {}, as a column is", quote(field.name));
+  }
+  const bool integers =
+      field.type != Type::real && field.type != Type::empty && field.type != Type::text;
+  std::optional<ElementType> type = ElementType{integers ? 'i' : 'f', 8};
+  if (field.type == Type::text) type.reset();
+  const std::vector<size_t> row_shape(group != nullptr ? 1 : 0, columns.size());
+  Destination destination{
+      columns, field, {file, field.name, type, row_shape, std::max<size_t>(first.rows(), 1024)}};
+
+  if (integers) destination.array.set_attribute("_FillValue", missing_integer);
+  for (const hdf5::Units& units : hdf5::known_units) {
+    if (units.type != field.type ||
+        (units.nanos_per_tick == 1) != (field.type == Type::timestamp && field.nanos_per_tick == 1))
+      continue;
+    destination.array.set_attribute("units", std::vector{std::string(units.text)}, false);
+    destination.field.nanos_per_tick = units.nanos_per_tick;
+  }
+  return destination;
+}
+
+std::vector<Destination> make_destinations(const hdf5::FileWriter& file, const Source& source,
+                                           const Table& first) {
+  std::vector<Destination> destinations;
+  for (size_t c = 0; c < first.fields.size(); c = destinations.back().columns.end) {
+    const auto group = std::ranges::find_if(source.groups(), [&](const ColumnGroup& g) {
+      return g.columns.begin == c && g.columns.end > c;
+    });
+    if (group == source.groups().end()) {
+      destinations.push_back(make_destination(file, first, {c, c + 1}, nullptr));
+      continue;
+    }
+    destinations.push_back(make_destination(file, first, group->columns, &*group));
+    destinations.back().array.set_attribute(
+        "columns", std::span(source.names()).subspan(c, group->columns.size()), true);
+  }
+  return destinations;
+}
+
+template <class T, class Convert>
+void append_numbers(const Table& piece, Destination& to, Context& context, Convert convert) {
+  const size_t width = to.columns.size();
+  const size_t run_rows = std::max<size_t>(64, (size_t{1} << 17) / width);
+  const std::vector<RowRun> all_runs = piece.runs(run_rows);
+  for (std::span<const RowRun> rest = all_runs; !rest.empty();) {
+    const auto runs = rest.first(std::min(rest.size(), 16 * context.threads()));
+    rest = rest.subspan(runs.size());
+    const Buffer<T> rows((runs.back().position + runs.back().count - runs[0].position) * width);
+    context.parallel_for(runs.size(), [&](size_t r) {
+      std::vector<T> values(runs[r].count);
+      T* out = &rows[(runs[r].position - runs[0].position) * width];
+      for (size_t c = 0; c < width; ++c) {
+        const Column& column = piece.batches[runs[r].batch].columns[to.columns.begin + c];
+        column.read(runs[r].first, values);
+        for (size_t i = 0; i < values.size(); ++i) out[i * width + c] = convert(column, values[i]);
+      }
+    });
+    to.array.append(std::as_bytes(std::span(rows)), context);
+  }
+}
+
+void append(const Table& piece, Destination& to, Context& context) {
+  const Type type = to.field.type;
+  if (type == Type::real || type == Type::empty) {
+    append_numbers<double>(piece, to, context,
+                           [](const Column& /*column*/, double value) { return value; });
+  } else if (type != Type::text) {
+    const bool is_time = type == Type::date || type == Type::timestamp;
+    append_numbers<int64_t>(piece, to, context, [&](const Column& column, int64_t value) {
+      return is_time && !is_missing(value) ? column.ticks_in(to.field.nanos_per_tick, value)
+                                           : value;
+    });
+  } else {
+    for (const Batch& batch : piece.batches) {
+      context.check_interrupt();
+      const Column& column = batch.columns[to.columns.begin];
+      std::vector<std::string> texts;
+      for (const int64_t code : values_of<int64_t>(column))
+        texts.emplace_back(is_missing(code) ? "" : (*column.dictionary)[code]);
+      to.array.append_text(texts);
+    }
+  }
+}
+
+}  // namespace
+
+void write_hdf5(const Source& source, const std::string& path, Context& context) {
+  hdf5::FileWriter file(path);
+  std::vector<Destination> destinations;
+  source.scan(source.all_columns(), context, [&](const Table& piece) {
+    if (destinations.empty()) destinations = make_destinations(file, source, piece);
+    for (Destination& destination : destinations) append(piece, destination, context);
+  });
+  for (Destination& destination : destinations) destination.array.finish(context);
+  destinations.clear();
+  file.commit();
+}
+
+}  // namespace hedgerow

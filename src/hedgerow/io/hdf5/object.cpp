@@ -1,0 +1,168 @@
+#include "hedgerow/io/hdf5/object.h"
+
+#include <algorithm>
+
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/resources.h"
+#include "hedgerow/core/text.h"
+#include "hedgerow/io/listing.h"
+
+namespace hedgerow::hdf5 {
+namespace {
+
+herr_t collect_name(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* names) {
+  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+  return 0;
+}
+
+// H5I_BADID for a link that leads nowhere.
+H5I_type_t kind_at(hid_t group, const std::string& path) {
+  const hid_t id = H5Oopen(group, path.c_str(), H5P_DEFAULT);
+  return id < 0 ? H5I_BADID : H5Iget_type(Id(id, path));
+}
+
+struct Attribute {
+  Attribute(hid_t object, const char* name, std::string_view where) {
+    if (H5Aexists(object, name) <= 0) return;
+    id = Id(H5Aopen(object, name, H5P_DEFAULT), where);
+    type = Id(H5Aget_type(id), where);
+    kind = H5Tget_class(type);
+    count = check(H5Sget_simple_extent_npoints(Id(H5Aget_space(id), where)), where);
+  }
+
+  Id id;
+  Id type;
+  H5T_class_t kind = H5T_NO_CLASS;
+  size_t count = 0;
+};
+
+}  // namespace
+
+Object::Object(const File& file) : file_(quote(file.name())) {
+  const Lock lock;
+  const Id opened(H5Fopen(file.path().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), file_);
+  id_ = Id(H5Oopen(opened, "/", H5P_DEFAULT), file_);
+}
+
+bool Object::is_group() const {
+  const Lock lock;
+  return H5Iget_type(id_) == H5I_GROUP;
+}
+
+std::string Object::where() const {
+  return path_.empty() ? file_ : fmt::format("{} in {}", quote(path_), file_);
+}
+
+Object Object::reopened() const {
+  const Lock lock;
+  check(H5Iinc_ref(id_), where());
+  return {Id(id_, where()), file_, path_};
+}
+
+bool Object::has_attribute(const char* attribute) const {
+  const Lock lock;
+  return H5Aexists(id_, attribute) > 0;
+}
+
+bool Object::has(const std::string& relative_path) const {
+  const Lock lock;
+  const H5I_type_t kind = is_group() ? kind_at(id_, relative_path) : H5I_BADID;
+  return kind == H5I_GROUP || kind == H5I_DATASET;
+}
+
+Object Object::child(const std::string& relative_path) const {
+  const Lock lock;
+  if (!has(relative_path)) {
+    const std::vector<std::string> others = datasets();
+    fail(ErrorKind::data, "{} has no dataset {}{}; it has {}", where(), quote(relative_path),
+         suggestion(relative_path, others), others.empty() ? "none" : quote_list(others, 50));
+  }
+  std::string path = path_ + "/" + relative_path;
+  path.erase(0, path.find_first_not_of('/'));
+  path.erase(path.find_last_not_of('/') + 1);
+  return {Id(H5Oopen(id_, relative_path.c_str(), H5P_DEFAULT), where()), file_, std::move(path)};
+}
+
+std::vector<Object> Object::children() const {
+  const Lock lock;
+  unsigned order = 0;
+  check(H5Pget_link_creation_order(Id(H5Gget_create_plist(id_), where()), &order), where());
+  std::vector<std::string> names;
+  check(H5Literate(id_, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr,
+                   collect_name, &names),
+        where());
+  if (order == 0) std::ranges::sort(names, natural_less);
+  std::vector<Object> result;
+  for (const std::string& name : names) {
+    if (has(name)) result.push_back(child(name));
+  }
+  return result;
+}
+
+std::vector<std::string> Object::datasets() const {
+  const Lock lock;
+  std::vector<std::string> paths;
+  if (is_group()) check(H5Lvisit(id_, H5_INDEX_NAME, H5_ITER_INC, collect_name, &paths), where());
+  std::erase_if(paths, [&](const std::string& path) { return kind_at(id_, path) != H5I_DATASET; });
+  std::ranges::sort(paths, natural_less);
+  return paths;
+}
+
+std::vector<std::string> Object::text_attribute(const char* attribute) const {
+  const Lock lock;
+  const Attribute found(id_, attribute, where());
+  if (found.kind != H5T_STRING || found.count == 0) return {};
+  return read_strings(found.type, found.count, where(),
+                      [&](hid_t type, void* out) { return H5Aread(found.id, type, out); });
+}
+
+template <class T>
+std::vector<T> Object::numeric_attribute(const char* attribute, hid_t memory_type) const {
+  const Attribute found(id_, attribute, where());
+  std::vector<T> values(found.kind == H5T_INTEGER || found.kind == H5T_FLOAT ? found.count : 0);
+  if (!values.empty()) check(H5Aread(found.id, memory_type, values.data()), where());
+  return values;
+}
+
+std::vector<int64_t> Object::integer_attribute(const char* attribute) const {
+  const Lock lock;
+  return numeric_attribute<int64_t>(attribute, H5T_NATIVE_INT64);
+}
+
+std::optional<double> Object::real_attribute(const char* attribute) const {
+  const Lock lock;
+  const auto values = numeric_attribute<double>(attribute, H5T_NATIVE_DOUBLE);
+  return values.size() == 1 ? std::optional(values[0]) : std::nullopt;
+}
+
+bool Object::attribute_is(const char* attribute, std::string_view value) const {
+  const std::vector<std::string> values = text_attribute(attribute);
+  return values.size() == 1 && values[0] == value;
+}
+
+std::vector<std::string> read_strings(hid_t stored_type, size_t count, std::string_view where,
+                                      const std::function<herr_t(hid_t, void*)>& read) {
+  const Id type(H5Tcopy(stored_type), where);
+  const size_t size = H5Tget_size(type);
+  require_memory(static_cast<double>(count) * static_cast<double>(size + sizeof(std::string)),
+                 where);
+  std::vector<std::string> strings;
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> pointers(count);
+    check(read(type, static_cast<void*>(pointers.data())), where);
+    for (char* pointer : pointers) strings.push_back(adopt(pointer));
+  } else {
+    std::string bytes(count * size, '\0');
+    check(read(type, bytes.data()), where);
+    const bool space_padded = H5Tget_strpad(type) == H5T_STR_SPACEPAD;
+    for (size_t i = 0; i < count; ++i) {
+      std::string_view text = std::string_view(bytes).substr(i * size, size);
+      text = text.substr(0, text.find('\0'));
+      strings.emplace_back(space_padded ? text.substr(0, text.find_last_not_of(' ') + 1) : text);
+    }
+  }
+  if (!std::ranges::all_of(strings, is_utf8)) fail(ErrorKind::data, "{} is not UTF-8 text", where);
+  return strings;
+}
+
+}  // namespace hedgerow::hdf5

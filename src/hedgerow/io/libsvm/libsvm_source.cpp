@@ -1,0 +1,152 @@
+#include "hedgerow/io/libsvm/libsvm_source.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
+#include "hedgerow/io/csv/chunker.h"
+#include "hedgerow/io/csv/numbers.h"
+#include "hedgerow/io/libsvm/parser.h"
+
+namespace hedgerow {
+namespace {
+
+using libsvm::Block;
+
+// Parses a file in parallel, and hands `consume` its blocks in order, a few at a time.
+template <class Consume>
+void read_blocks(const File& file, size_t block_size, Context& context, Consume consume) {
+  csv::Chunker chunker(file.open_text(), '\n', 0);
+  std::vector<Buffer<char>> buffers(2 * context.threads());
+  uint64_t line = 0;
+  uint64_t bytes = 0;
+  try {
+    while (!chunker.at_end()) {
+      std::vector<std::span<char>> texts;
+      while (texts.size() < buffers.size() && !chunker.at_end()) {
+        bytes += texts.emplace_back(chunker.next(block_size, buffers[texts.size()])).size();
+      }
+      std::vector<Block> blocks(texts.size());
+      std::vector<std::optional<csv::LineError>> errors(texts.size());
+      context.parallel_for(texts.size(), [&](size_t b) {
+        try {
+          blocks[b] = libsvm::parse({texts[b].data(), texts[b].size()});
+        } catch (const csv::LineError& error) {
+          errors[b] = error;
+        }
+      });
+      for (size_t b = 0; b < blocks.size(); line += blocks[b++].lines) {
+        if (errors[b]) throw csv::LineError(*errors[b]);
+      }
+      context.report({"reading", bytes, is_compressed(file.name()) ? 0 : file.size(), {}});
+      consume(blocks);
+    }
+  } catch (const csv::LineError& error) {
+    error.raise(file.name(), line);
+  }
+}
+
+class LibsvmSource : public Source {
+ public:
+  LibsvmSource(std::vector<File> files, std::string description, Context& context)
+      : files_(std::move(files)) {
+    description_ = std::move(description);
+    size_t end_index = 1;
+    for (const File& file : files_) {
+      read_blocks(file, size_t{1} << 20, context, [&](const std::vector<Block>& blocks) {
+        for (const Block& block : blocks) {
+          for (const size_t index : block.features.indices) {
+            first_index_ = std::min(first_index_, index);
+            end_index = std::max(end_index, index + 1);
+          }
+          if (!std::ranges::all_of(block.queries, [](int64_t query) { return is_missing(query); }))
+            identifiers_ = {"qid"};
+        }
+      });
+    }
+    names_ = {"label"};
+    names_.insert(names_.end(), identifiers_.begin(), identifiers_.end());
+    std::vector<std::string> features;
+    for (size_t index = first_index_; index < end_index; ++index)
+      features.push_back(positional_name(index));
+    add_group("features", features);
+    notes_.push_back(fmt::format("libsvm, with indices from {}", first_index_));
+  }
+
+  // An index that these files never use is a column of zeros, not an absent one.
+  std::vector<size_t> find(std::span<const std::string> wanted) const override {
+    std::vector<size_t> positions;
+    for (const std::string& name : wanted) {
+      int64_t index = 0;
+      const bool is_feature = name.starts_with('x') && csv::parse_plain(name.substr(1), index) &&
+                              static_cast<size_t>(index) < most_columns;
+      positions.push_back(is_feature ? names_.size() + index : Source::find({&name, 1})[0]);
+      if (is_feature && static_cast<size_t>(index) - first_index_ < features().size())
+        positions.back() = features().begin + index - first_index_;
+    }
+    return positions;
+  }
+
+  void scan(Request request, Context& context, const Sink& sink) const override {
+    std::vector<Field> fields;
+    std::vector<size_t> indices;
+    for (const ColumnRequest& column : request) {
+      if (column.index < features().begin) {
+        fields.push_back({names_[column.index], column.index == 0 ? Type::real : Type::integer});
+        continue;
+      }
+      const bool listed = column.index < names_.size();
+      indices.push_back(listed ? column.index - features().begin + first_index_
+                               : column.index - names_.size());
+      fields.push_back({positional_name(indices.back()), Type::real});
+    }
+    // A batch has a header for each column, so wide data needs long batches.
+    const size_t block_size =
+        std::clamp(request.size() * 4 * sizeof(Column), size_t{1} << 21, size_t{1} << 28);
+    for (const File& file : files_) {
+      uint64_t row = 0;
+      read_blocks(file, block_size, context, [&](const std::vector<Block>& blocks) {
+        Table piece{fields, {}};
+        for (const Block& block : blocks) {
+          piece.batches.push_back({block.labels.size(),
+                                   {},
+                                   file.name(),
+                                   std::exchange(row, row + block.labels.size())});
+        }
+        context.parallel_for(
+            blocks.size(), [&](size_t b) { fill(blocks[b], request, indices, piece.batches[b]); });
+        sink(std::move(piece));
+      });
+    }
+  }
+
+ private:
+  Range features() const { return groups_.front().columns; }
+
+  void fill(const Block& block, Request request, std::span<const size_t> indices,
+            Batch& batch) const {
+    std::vector<Column> sparse =
+        block.features.columns({0, batch.rows}, indices, quote(batch.source));
+    auto next = sparse.begin();
+    batch.columns.reserve(request.size());
+    for (const ColumnRequest& column : request) {
+      batch.columns.push_back(column.index >= features().begin ? std::move(*next++)
+                              : column.index == 0              ? Column::from_reals(block.labels)
+                                                  : Column::from_integers(block.queries));
+    }
+  }
+
+  std::vector<File> files_;
+  size_t first_index_ = 1;
+};
+
+}  // namespace
+
+std::shared_ptr<Source> open_libsvm(std::vector<File> files, std::string description,
+                                    Context& context) {
+  return std::make_shared<LibsvmSource>(std::move(files), std::move(description), context);
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,89 @@
+#include "hedgerow/io/subset_source.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hedgerow {
+namespace {
+
+class SubsetSource : public Source {
+ public:
+  SubsetSource(std::shared_ptr<const Source> base, std::span<const std::string> columns,
+               std::vector<Condition> conditions)
+      : Source(*base), base_(std::move(base)), conditions_(std::move(conditions)) {
+    if (!columns.empty()) select(columns);
+    in_base_ = base_->find(names_);
+    for (const Condition& condition : conditions_)
+      tested_.push_back({base_->find({&condition.column(), 1})[0], Expect::category});
+  }
+
+  void scan(Request request, Context& context, const Sink& sink) const override {
+    base_->scan(base_request(request), context,
+                [&](Table piece) { sink(filtered(std::move(piece), context)); });
+  }
+
+  Table read(Request request, Context& context) const override {
+    return filtered(base_->read(base_request(request), context), context);
+  }
+
+ private:
+  void select(std::span<const std::string> columns) {
+    names_.clear();
+    groups_.clear();
+    for (const std::string& name : columns) {
+      const auto group = std::ranges::find(base_->groups(), name, &ColumnGroup::name);
+      if (group == base_->groups().end()) {
+        names_.push_back(name);
+      } else {
+        add_group(name,
+                  std::span(base_->names()).subspan(group->columns.begin, group->columns.size()));
+      }
+    }
+    require_distinct_names(names_, "the columns option");
+  }
+
+  // The tested columns come last.
+  std::vector<ColumnRequest> base_request(Request request) const {
+    std::vector<ColumnRequest> columns;
+    for (const ColumnRequest& column : request)
+      columns.push_back({in_base_[column.index], column.expect});
+    columns.insert(columns.end(), tested_.begin(), tested_.end());
+    return columns;
+  }
+
+  Table filtered(Table table, Context& context) const {
+    if (conditions_.empty()) return table;
+    const size_t width = table.fields.size() - conditions_.size();
+    table.fields.resize(width);
+    context.parallel_for(table.batches.size(), [&](size_t b) {
+      Batch& batch = table.batches[b];
+      std::vector<std::vector<bool>> passed;
+      for (size_t i = 0; i < conditions_.size(); ++i)
+        passed.push_back(conditions_[i].test(batch.columns[width + i]));
+      std::vector<uint32_t> kept;
+      for (uint32_t row = 0; row < batch.rows; ++row) {
+        if (std::ranges::all_of(passed, [&](const auto& flags) { return flags[row]; }))
+          kept.push_back(row);
+      }
+      batch.columns.resize(width);
+      batch = batch.take(kept);
+    });
+    return table;
+  }
+
+  std::shared_ptr<const Source> base_;
+  std::vector<Condition> conditions_;
+  std::vector<size_t> in_base_;
+  std::vector<ColumnRequest> tested_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Source> subset(std::shared_ptr<const Source> base,
+                                     std::span<const std::string> columns,
+                                     std::vector<Condition> conditions) {
+  if (columns.empty() && conditions.empty()) return base;
+  return std::make_shared<SubsetSource>(std::move(base), columns, std::move(conditions));
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,10 @@
+# Any compiler builds the targets, so that they cannot rot. Only scripts/fuzz links them.
+foreach(name csv formula libsvm model)
+  if(HEDGEROW_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE hedgerow)
+endforeach()

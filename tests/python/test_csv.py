@@ -1,0 +1,189 @@
+import datetime
+import json
+import re
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import hedgerow as hr
+
+CLEAN = """\
+city,price,count,day,open
+Köln,1234.5,1200,2024-01-31,true
+"New York, NY",,-7,2024-02-01,false
+,0.25,30,,true
+"""
+
+SAME = {
+    "crlf and a BOM": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r").rstrip(),
+    "titles and blank rows": "Sales\nExported,today\n\n" + CLEAN.replace("\n", "\n\n"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "German Excel": """\
+sep=;
+Umsatz;;;;
+city;price;count;day;open
+Köln;1.234,50 €;1.200;31.01.2024;TRUE
+New York, NY;#N/A;-7;01.02.2024;False
+;0,25 €;30;;TRUE
+""",
+    "padded": """\
+city , price , count , day , open
+Köln , "1,234.5" , "1,200" , 1/31/2024 , True
+ "New York, NY" , n/a , \u22127 , 2/1/2024 , FALSE
+NA , .25 , +30 , ? , True
+""",
+    "tabs": """\
+city\tprice\tcount\tday\topen
+Köln\t1 234.5\t1 200\t31-Jan-2024\ttrue
+New York, NY\tNULL\t(7)\tFeb 1, 2024\tfalse
+\\N\t25%\t30\t-\ttrue
+""",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "t.csv").write_bytes(content.encode(options.get("encoding", "utf-8")))
+        return hr.read(tmp_path / "t.csv", **options).to_arrow()
+
+    return read
+
+
+def test_the_clean_file(read):
+    assert read(CLEAN).to_pydict() == {
+        "city": ["Köln", "New York, NY", None],
+        "price": [1234.5, None, 0.25],
+        "count": [1200, -7, 30],
+        "day": [datetime.date(2024, 1, 31), datetime.date(2024, 2, 1), None],
+        "open": [True, False, True],
+    }
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_as_people_save_it(read, name):
+    assert read(SAME[name]) == read(CLEAN)
+
+
+def test_without_a_header(read):
+    assert read(CLEAN.split("\n", 1)[1]) == read(CLEAN).rename_columns([f"x{i}" for i in range(5)])
+    assert read("name,2019,2020\na,1,2\nb,3,4\n").column_names == ["name", "2019", "2020"]
+
+
+def test_rows_of_only_separators_are_skipped_aloud(read):
+    with pytest.warns(hr.DataWarning, match="skipped 2 rows"):
+        assert read(CLEAN + ",,,,\n,,,,\n") == read(CLEAN)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings_need_the_option(read, tmp_path, encoding):
+    expected = read(CLEAN)
+    assert read(CLEAN, encoding=encoding) == expected
+    with pytest.raises(hr.DataError, match="--encoding"):
+        hr.read(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "named", "options", "values"),
+    [
+        ("a,b\n01/02/2024,1\n", "date_order", {"date_order": "dmy"}, [datetime.date(2024, 2, 1)]),
+        ("a;b\n1.234;1\n", "decimal", {"decimal": ","}, [1234]),
+        ("a,b\n1,1\n2,1\noops,1\n", "line 4, column 'a'", {"missing": "oops"}, [1, 2, None]),
+        ("a,b\n1,1\n2,1\n3+,1\n", "text option", {"text": ["a"]}, ["1", "2", "3+"]),
+        ("a,b\nx,1\nTotal,1\n", "total_row", {"total_row": True}, ["x"]),
+        ("a,b\nx,1\nTotal,1\n", "total_row", {"total_row": False}, ["x", "Total"]),
+    ],
+)
+def test_what_is_ambiguous_names_its_option(read, text, named, options, values):
+    with pytest.raises(hr.DataError, match=named):
+        read(text)
+    assert read(text, **options)["a"].to_pylist() == values
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["None", "Some"], ["US", "NA", "DE"], ["Y", "N"], ["08123", "90210"], [2**62 + 1, -(2**62)]],
+)
+def test_values_that_must_not_be_mistaken(read, values):
+    assert read("a,b\n" + "".join(f"{value},1\n" for value in values))["a"].to_pylist() == values
+
+
+def test_types_come_from_the_whole_column(read, tmp_path):
+    rows = 300_000
+    lines = [f"{i},{i},{i:04}," if i < rows // 2 else f"{i},{i},w{i}," for i in range(rows)]
+    table = read("\n".join(["late_na,late_real,late_text,late_value", *lines, "NA,0.5,w,true"]))
+    assert table.schema.types == [pa.int64(), pa.float64(), pa.string(), pa.bool_()]
+    assert table["late_text"][7].as_py() == "0007"
+    # Training reads in one pass where it can, and must come to the same table.
+    from_file = hr.Formula("~ late_text").fit_transform(tmp_path / "t.csv")[0]
+    assert from_file.feature_names == hr.Formula("~ late_text").fit(table).feature_names
+
+
+def test_inspect_shows_the_guesses(cli, tmp_path):
+    (tmp_path / "t.csv").write_text(re.sub(r"(\d\d)\.(\d\d)\.", r"\1/\2/", SAME["German Excel"]))
+    shown = cli("inspect", "t.csv").stdout
+    for guess in ["';'", "line 3 is the header", "decimal comma", "day first"]:
+        assert guess in shown
+
+
+def test_csv_spectrum(shared):
+    cases = sorted((shared / "formats/csv/csv-spectrum").glob("*.csv"))
+    assert cases
+    for path in cases:
+        rows = hr.read(path).to_arrow().to_pylist()
+        as_text = [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]
+        assert as_text == json.loads(path.with_suffix(".json").read_text()), path.name
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "for_pandas"),
+    [
+        ("1680-fread-header-encoding.csv", {"encoding": "latin1"}, {"sep": ";"}),
+        ("2008head.csv.bz2", {}, {}),
+        ("doublequote_newline.csv", {}, {}),
+        ("issue_1087_utf8_bom.csv", {}, {}),
+        ("quoted_multiline.csv.bz2", {}, {}),
+        ("quoted_no_header.csv", {}, {"header": None, "skipinitialspace": True, "dtype": str}),
+        ("russellCRLF.csv", {"encoding": "cp1252"}, {"parse_dates": ["Date"]}),
+        ("utf16be.txt", {"encoding": "utf-16"}, {}),
+        ("utf16le.txt", {"encoding": "utf-16"}, {}),
+        ("winallquoted.csv.bz2", {}, {"parse_dates": ["time"]}),
+        ("allchar.csv.gz", {}, {}),
+    ],
+)
+def test_data_table_cases_agree_with_pandas(shared, name, options, for_pandas):
+    path = shared / "formats/csv/data.table" / name
+    ours = hr.read(path, **options).to_arrow().to_pandas(date_as_object=False)
+    theirs = pd.read_csv(path, **options, **for_pandas)
+    assert ours.shape == theirs.shape
+    for mine, expected in zip(ours, theirs, strict=True):
+        assert ours[mine].isna().tolist() == theirs[expected].isna().tolist(), mine
+        assert ours[mine].dropna().tolist() == pytest.approx(theirs[expected].dropna().tolist()), (
+            mine
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "rows"),
+    [
+        ("adult_train.csv.gz", "x14 ~ .", 32_561),
+        ("adult_test.csv.gz", "x14 ~ .", 16_281),
+        ("agaricus_train.libsvm.gz", "label ~ .", 6513),
+        ("agaricus_test.libsvm.gz", "label ~ .", 1611),
+        ("bank-full.csv.gz", "y ~ .", 45_211),
+        ("beMTPL97.csv.gz", "amount ~ . - id - claim - nclaims - average", 163_212),
+        ("higgs_train.tsv.gz", "x0 ~ .", 7000),
+        ("mammography.csv.gz", "x6 ~ .", 11_183),
+        ("news20_test.libsvm.gz", "label ~ .", 3993),
+        ("rank_train.libsvm.gz", "label ~ .", 3005),
+        ("rank_test.libsvm.gz", "label ~ .", 768),
+    ],
+)
+def test_published_files_train_with_no_options(shared, name, formula, rows):
+    data = hr.read(shared / "raw" / name)
+    before, after = (hr.train(data, formula, trees=n).evaluate(data) for n in (0, 10))
+    loss = "rmse" if "rmse" in after else "log_loss"
+    assert after["rows"] == rows
+    assert after[loss] < before[loss]

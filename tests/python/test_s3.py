@@ -1,0 +1,85 @@
+"""Against moto's S3 server, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import boto3
+import h5py
+import numpy as np
+import pytest
+
+import hedgerow as hr
+
+
+@pytest.fixture(scope="module")
+def port():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        number = free.getsockname()[1]
+    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(number)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(600):
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", number)) == 0:
+                        break
+                time.sleep(0.1)
+            yield number
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def s3(port):
+    client = boto3.client(
+        "s3",
+        endpoint_url=f"http://127.0.0.1:{port}",
+        region_name="us-east-1",
+        aws_access_key_id="dummy",
+        aws_secret_access_key="hush",
+    )
+    client.create_bucket(Bucket="bucket")
+    return client
+
+
+@pytest.fixture
+def url(port, s3):
+    query = f"scheme=http&endpoint_override=127.0.0.1:{port}&region=us-east-1"
+    return lambda key: f"s3://dummy:hush@bucket/{key}?{query}"
+
+
+def test_directories_globs_and_the_command_line(table, url, s3, cli, tmp_path):
+    for i in (1, 2):
+        hr.read(table).write(url(f"set/copy={i}/part.parquet"))
+    s3.put_object(Bucket="bucket", Key="set/_SUCCESS", Body=b"")
+    assert len(s3.list_objects_v2(Bucket="bucket", Prefix="set/copy=1/.").get("Contents", [])) == 0
+    found = hr.read(url("set")).to_arrow()
+    assert found[len(table) :] == table.append_column("copy", [[2] * len(table)])
+    assert hr.read(url("set/*/*.parquet")).to_arrow() == found
+
+    cli("convert", url("set"), url("all.csv.gz"))
+    cli("train", url("all.csv.gz"), "--formula", "late ~ x", "--model", "m", "--trees", 3)
+    hr.train(found, "late ~ x", trees=3).save(tmp_path / "expected")
+    assert (tmp_path / "m").read_bytes() == (tmp_path / "expected").read_bytes()
+    assert json.loads(cli("evaluate", "m", url("set"), "--json").stdout)["rows"] == len(found)
+
+
+def test_hdf5(url, s3, tmp_path):
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file["x"] = np.eye(4)
+    s3.upload_file(tmp_path / "x.h5", "bucket", "x.h5")
+    np.testing.assert_array_equal(hr.read_matrix(url("x.h5")), np.eye(4))
+
+
+def test_errors_name_the_object_but_not_the_key(url, s3, cli):
+    s3.put_object(Bucket="bucket", Key="bad/t.csv", Body=b"a,b\n1,x\n2,y\n")
+    absent = cli("inspect", url("absent.csv"), status=1).stderr
+    malformed = cli("inspect", url("bad/t.csv") + "&unknown=1", status=2).stderr
+    failed = cli("convert", url("bad/t.csv"), url("bad/t.libsvm"), status=1).stderr
+    assert "'s3://bucket/absent.csv'" in absent
+    assert "hush" not in absent + malformed + failed
+    objects = s3.list_objects_v2(Bucket="bucket", Prefix="bad/")["Contents"]
+    assert [entry["Key"] for entry in objects if entry["Size"]] == ["bad/t.csv"]

@@ -1,0 +1,24 @@
+"""Files that earlier releases wrote must open for ever. Add samples; never rewrite one."""
+
+from pathlib import Path
+
+import pytest
+
+import hedgerow as hr
+
+SAMPLES = Path(__file__).parents[1] / "stored"
+ROWS = {"x": [0.5, None, 9.0], "n": [1, 2, 3], "s": ["a", "b", None]}
+
+
+def test_model_version_1():
+    model = hr.load_model(SAMPLES / "model-1.bin")
+    assert (model.classes, model.feature_names) == (["no", "yes"], ["x", "n", "s"])
+    assert model.predict(ROWS) == pytest.approx(
+        [0.5953159977869439, 0.71398196369345, 0.6524460167428215], rel=1e-12
+    )
+
+
+def test_encoder_version_1():
+    encoder = hr.load_encoder(SAMPLES / "encoder-1.bin")
+    assert encoder.feature_names == ["s_a:n", "s_b:n", "s___unknown:n"]
+    assert encoder.transform(ROWS)[0].toarray().tolist() == [[1, 0, 0], [0, 2, 0], [0, 0, 3]]
