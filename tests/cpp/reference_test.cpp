@@ -28,7 +28,7 @@ TEST_P(Reference, GrowsTheSameTreesAndScoresAlike) {
   const ReferenceFit expected =
       reference_fit(model, reference_rows(model, data, parameters.weight), parameters);
   ASSERT_GT(expected.trees.back().nodes.size(), 6);
-  EXPECT_EQ(expected.wide_trees > 0, GetParam().needs_wide_units);
+  EXPECT_EQ(expected.wide_trees > 0, GetParam().needs_wide_units || !model.is_classifier());
 
   for (const char* instruction_set : instruction_sets) {
     limit_simd(instruction_set);
@@ -75,7 +75,7 @@ INSTANTIATE_TEST_SUITE_P(
              300,
              {.trees = 10, .max_depth = 30, .min_leaf_rows = 1, .l2 = 0}},
         Case{"many_bins", "amount", 9'000, {.trees = 3, .max_bins = 2000, .weight = "weight"}},
-        Case{"outliers", "wild", 9'000, {.trees = 14, .learning_rate = 0.7, .max_depth = 5}, true},
+        Case{"outliers", "wild", 9'000, {.trees = 14, .learning_rate = 0.7, .max_depth = 5}},
         Case{"saturated",
              "event",
              600,

@@ -75,7 +75,7 @@ class ReferenceTree {
       : model_(model), rows_(rows), parameters_(parameters) {
     const auto [gradient_exponent, narrow_gradients] = survey(gradients);
     const auto [hessian_exponent, narrow_hessians] = survey(hessians);
-    bits_ = narrow_gradients && narrow_hessians ? 15 : 30;
+    bits_ = model.is_classifier() && narrow_gradients && narrow_hessians ? 15 : 30;
     gradient_unit_ = std::ldexp(1.0, gradient_exponent - bits_);
     hessian_unit_ = std::ldexp(1.0, hessian_exponent - bits_);
     for (size_t r = 0; r < rows.size(); ++r) {

@@ -39,15 +39,17 @@ def test_weighted_metrics_with_tied_scores_agree_with_scikit_learn(table):
     assert model.evaluate(table) == {"rows": len(table), "rmse": pytest.approx(expected)}
 
 
-def test_huge_labels_do_not_spoil_the_other_rows():
+@pytest.mark.parametrize("spread", [0, 1], ids=["a huge constant", "huge and varied"])
+@pytest.mark.parametrize("l2", [0, 1])
+def test_huge_labels_do_not_spoil_the_other_rows(spread, l2):
     rng = np.random.default_rng(2)
     x = rng.normal(size=(60_000, 6))
     x[:, 5] = rng.random(len(x)) < 0.02
     y = x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * x[:, 3] + rng.normal(size=len(x)) / 10
-    y = np.where(x[:, 5], 1e6 * (5 + y), y)
+    y = np.where(x[:, 5], 1e6 * (5 + spread * y), y)
     train, others = np.arange(len(x)) < 40_000, (np.arange(len(x)) >= 40_000) & (x[:, 5] == 0)
 
-    ours = hr.train(x[train], label=y[train], trees=400)
+    ours = hr.train(x[train], label=y[train], trees=400, l2=l2)
     theirs = lightgbm.train({"verbose": -1}, lightgbm.Dataset(x[train], y[train]), 400)
     errors = [
         metrics.root_mean_squared_error(y[others], m.predict(x[others])) for m in (ours, theirs)

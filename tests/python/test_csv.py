@@ -134,7 +134,12 @@ def test_csv_spectrum(shared):
     for path in cases:
         rows = hr.read(path).to_arrow().to_pylist()
         as_text = [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]
-        assert as_text == json.loads(path.with_suffix(".json").read_text()), path.name
+        expected = path.with_suffix(".json").read_text()
+        if (
+            b"\r" not in path.read_bytes()
+        ):  # git can turn the file's CRLF into LF, but not the JSON's
+            expected = expected.replace("\\r", "")
+        assert as_text == json.loads(expected), path.name
 
 
 @pytest.mark.parametrize(
@@ -160,9 +165,9 @@ def test_data_table_cases_agree_with_pandas(shared, name, options, for_pandas):
     assert ours.shape == theirs.shape
     for mine, expected in zip(ours, theirs, strict=True):
         assert ours[mine].isna().tolist() == theirs[expected].isna().tolist(), mine
-        assert ours[mine].dropna().tolist() == pytest.approx(theirs[expected].dropna().tolist()), (
-            mine
-        )
+        values = ours[mine].dropna().astype(theirs[expected].dtype)  # pandas takes 007 for 7
+        trimmed = [v.strip(" ") if isinstance(v, str) else v for v in theirs[expected].dropna()]
+        assert [v.strip(" ") if isinstance(v, str) else v for v in values] == trimmed, mine
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,8 @@ void BudOpener::plant(Sapling& sapling, const ScoreUpdates& updates) {
   HistogramTarget target{pool_.take(), rows_.shards().size() > 1};
   for (Survey survey = count_root(target, updates);; survey = count_root(target, {})) {
     const Precision wanted =
-        revise_precision(precision_, survey, model_.training_rows, collective_);
+        revise_precision(precision_, survey, rows_.objective().has_bounded_gradients(),
+                         model_.training_rows, collective_);
     if (std::exchange(precision_, wanted) == wanted) break;
   }
   collective_.sum(as_integers(target.histogram));

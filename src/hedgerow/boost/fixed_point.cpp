@@ -29,8 +29,8 @@ void Magnitudes::merge(const Magnitudes& other) {
   near_top += other.near_top;
 }
 
-Precision revise_precision(const Precision& assumed, const Survey& survey, uint64_t total_rows,
-                           Collective& collective) {
+Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow,
+                           uint64_t total_rows, Collective& collective) {
   // The bits of floats that are not negative sort as the floats do.
   std::array<int64_t, 2> largest = {std::bit_cast<int32_t>(survey.gradients.largest),
                                     std::bit_cast<int32_t>(survey.hessians.largest)};
@@ -47,8 +47,9 @@ Precision revise_precision(const Precision& assumed, const Survey& survey, uint6
   std::array<int64_t, 2> majorities = {majority(survey.gradients), majority(survey.hessians)};
   collective.sum(majorities);
   const int room = 62 - static_cast<int>(std::bit_width(total_rows));  // so that no total overflows
-  wanted.bits = majorities[0] >= 0 && majorities[1] >= 0 ? Precision::narrow_bits
-                                                         : std::min(Precision::wide_bits, room);
+  wanted.bits = may_be_narrow && majorities[0] >= 0 && majorities[1] >= 0
+                    ? Precision::narrow_bits
+                    : std::min(Precision::wide_bits, room);
   return wanted;
 }
 

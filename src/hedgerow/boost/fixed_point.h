@@ -64,7 +64,7 @@ struct Survey {
 
 // The precision that the rows of all ranks call for, given a pass that assumed `assumed`. If it
 // differs, the pass must be repeated. Its fixed point depends on the rows alone.
-Precision revise_precision(const Precision& assumed, const Survey& survey, uint64_t total_rows,
-                           Collective& collective);
+Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow,
+                           uint64_t total_rows, Collective& collective);
 
 }  // namespace hedgerow

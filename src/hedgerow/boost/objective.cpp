@@ -41,6 +41,7 @@ std::array<double, 2> weighted_sums(const Examples& examples, Context& context,
 class SquaredError : public Objective {
  public:
   size_t state_size() const override { return sizeof(double); }
+  bool has_bounded_gradients() const override { return false; }
 
   double fit_intercept(const Examples& examples, Context& context,
                        Collective& collective) const override {
@@ -76,6 +77,7 @@ class Logistic : public Objective {
   explicit Logistic(bool has_offsets) : has_offsets_(has_offsets) {}
 
   size_t state_size() const override { return sizeof(uint32_t); }
+  bool has_bounded_gradients() const override { return true; }
 
   double fit_intercept(const Examples& examples, Context& context,
                        Collective& collective) const override {

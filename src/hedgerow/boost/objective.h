@@ -19,6 +19,10 @@ class Objective {
   // Bytes for each row: 4 or 8.
   virtual size_t state_size() const = 0;
 
+  // Whether gradients have a natural scale, against which 16 bits may be enough. A residual has
+  // none: it can be mostly a large constant, with what is to be learned in its last digits.
+  virtual bool has_bounded_gradients() const = 0;
+
   // The constant that minimises the loss.
   virtual double fit_intercept(const Examples& examples, Context& context,
                                Collective& collective) const = 0;
