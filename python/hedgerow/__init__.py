@@ -5,7 +5,7 @@ import atexit
 from hedgerow import _arrow  # noqa: F401  (must load before the extension)
 from hedgerow._core import close_filesystems as _close_filesystems
 from hedgerow._core import version as __version__
-from hedgerow.dataset import Dataset, read
+from hedgerow.dataset import Dataset, read, set_checkpoint_memory
 from hedgerow.errors import (
     DataError,
     DataWarning,
@@ -18,6 +18,7 @@ from hedgerow.errors import (
 from hedgerow.formula import Encoder, Formula, load_encoder
 from hedgerow.matrix import read_matrix, write_matrix
 from hedgerow.model import Model, load_model
+from hedgerow.store import Prepared, Store
 from hedgerow.training import train
 
 __all__ = [
@@ -31,12 +32,15 @@ __all__ = [
     "Model",
     "NotFoundError",
     "OutOfMemoryError",
+    "Prepared",
+    "Store",
     "UsageError",
     "__version__",
     "load_encoder",
     "load_model",
     "read",
     "read_matrix",
+    "set_checkpoint_memory",
     "train",
     "write_matrix",
 ]

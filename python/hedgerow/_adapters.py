@@ -32,13 +32,15 @@ def _numbers(array: Any) -> Any:
 
 
 def _from_sparse(matrix: Any) -> _core.Dataset:
-    columns = matrix.tocsc()
-    columns.check_format()
-    if not columns.has_canonical_format:
-        columns = columns.copy()
-        columns.sum_duplicates()
-    starts, rows = columns.indptr.astype("int64"), columns.indices.astype("int64")
-    return _core.from_csc(columns.shape[0], starts, rows, _numbers(columns.data))
+    rows, width = matrix.shape
+    is_vast = width > _core.most_columns
+    lines = matrix.tocsr() if is_vast else matrix.tocsc()
+    lines.check_format()
+    if not lines.has_canonical_format:
+        lines = lines.copy()
+        lines.sum_duplicates()
+    arrays = lines.indptr.astype("int64"), lines.indices.astype("int64"), _numbers(lines.data)
+    return _core.from_vast_csr(width, *arrays) if is_vast else _core.from_csc(rows, *arrays)
 
 
 def _from_array(data: Any) -> _core.Dataset:

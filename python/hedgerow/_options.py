@@ -1,5 +1,6 @@
 """Keyword arguments, which the native library declares, parses and checks."""
 
+import os
 from collections.abc import Iterable, Mapping
 
 from hedgerow import _core
@@ -11,6 +12,8 @@ def as_texts(keywords: Mapping[str, object]) -> dict[str, list[str]]:
     def texts(value: object) -> list[str]:
         if value is None:
             return []
+        if isinstance(value, os.PathLike):
+            return [os.fspath(value)]
         if isinstance(value, Iterable) and not isinstance(value, str):
             return [str(item) for item in value]
         return [str(value)]

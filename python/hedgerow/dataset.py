@@ -10,7 +10,7 @@ from hedgerow.errors import UsageError
 
 
 class Dataset:
-    """A table that has been opened but not read. `read` makes one."""
+    """A table that has been described but not read. Its operations are lazy, and keep row order."""
 
     def __init__(self, native: _core.Dataset) -> None:
         self._native = native
@@ -19,11 +19,80 @@ class Dataset:
     def columns(self) -> list[str]:
         return self._native.names
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self._native.width
+
+    @property
+    def partitions(self) -> int:
+        """The number of equal runs of consecutive rows that the table is divided into."""
+        return self._native.partitions
+
+    @property
+    def nonzeros(self) -> int | None:
+        """A checkpoint's exact count of numbers that are not zero; otherwise None."""
+        return self._native.nonzeros
+
+    def select(self, *columns: str) -> "Dataset":
+        """These columns, or groups of columns."""
+        return Dataset(self._native.select(list(columns)))
+
+    def filter(self, *conditions: str) -> "Dataset":
+        """The rows that pass every comparison, such as "year >= 2020"."""
+        return Dataset(self._native.filter(list(conditions)))
+
+    def union(self, other: Any) -> "Dataset":
+        """These rows, then those of `other`, whose columns are matched by name."""
+        return Dataset(self._native.union(read(other)._native))
+
+    def formula(self, formula: str, **options: object) -> "Dataset":
+        """The label and the features that `Formula` gives. It is fitted now, and applied lazily."""
+        encoder = _core.fit_encoder(self._native, formula, as_texts(options), 0)
+        return Dataset(encoder.encode(self._native))
+
+    def split(self, fraction: float, seed: int = 0) -> tuple["Dataset", "Dataset"]:
+        """The rest, and about `fraction` of the rows, chosen by a hash of their values."""
+        rest, held = self._native.split(fraction, seed)
+        return Dataset(rest), Dataset(held)
+
+    def repartition(self, partitions: int) -> "Dataset":
+        return Dataset(self._native.repartition(partitions))
+
+    def coalesce(self, partitions: int) -> "Dataset":
+        """With at most this many partitions."""
+        return Dataset(self._native.coalesce(partitions))
+
+    def partition(self, index: int) -> "Dataset":
+        return Dataset(self._native.partition(index))
+
+    def checkpoint(
+        self, level: str = "memory_and_disk", *, threads: int | None = None
+    ) -> "Dataset":
+        """Reads the rows now and keeps them, unless they are already kept at `level`.
+
+        That is memory, compressed_memory, memory_and_disk or disk, or Spark's name for a level.
+        """
+        return Dataset(self._native.checkpoint(level, threads or 0))
+
+    def explain(self) -> str:
+        """Prints the plan, with its partitions, sizes and what is cached, and returns it too."""
+        plan = self._native.explain()
+        print(plan, end="")
+        return plan
+
+    def to_scipy(self) -> Any:
+        """All the rows, which must be numbers, as a `scipy.sparse.csr_matrix`."""
+        import scipy.sparse
+
+        values, columns, starts = self._native.to_csr()
+        arrays = values, columns.astype("int64"), starts.astype("int64")
+        return scipy.sparse.csr_matrix(arrays, (len(starts) - 1, self._native.width))
+
     def __len__(self) -> int:
         return self._native.count_rows()
 
     def __repr__(self) -> str:
-        return f"<hedgerow.Dataset of {len(self.columns)} columns>"
+        return f"<hedgerow.Dataset of {self._native.width} columns>"
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._native.to_arrow()
@@ -61,3 +130,8 @@ def read(data: Any, **options: object) -> Dataset:
 
 
 read.__doc__ = documented(read.__doc__, "reading")
+
+
+def set_checkpoint_memory(size: str | int) -> None:
+    """Sets the budget that all checkpoints share, such as "2GB". It starts at half the memory."""
+    _core.set_checkpoint_memory(str(size))

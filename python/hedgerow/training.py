@@ -8,6 +8,7 @@ from hedgerow._options import as_texts, documented
 from hedgerow.dataset import read
 from hedgerow.errors import UsageError
 from hedgerow.model import LABEL, WEIGHT, Model
+from hedgerow.store import Prepared
 
 
 def train(
@@ -20,13 +21,17 @@ def train(
     verbose: bool = True,
     **parameters: object,
 ) -> Model:
-    """Trains boosted trees on anything that `read` takes.
+    """Trains boosted trees on anything that `read` takes, or on what `Store.prepare` gives.
 
     Give a formula such as "delayed ~ .", or `label`: a column's name or an array. With `label`, a
     formula such as "~ a + b" may still choose the features. `weight` is a name or an array too.
     `valid` is a fraction, a column's name, data with the label's column, or a pair (data, labels).
     `verbose` shows progress on standard error. The parameters are:
     """
+    if isinstance(data, Prepared):
+        formula = formula or data.metadata["formula"]
+        weight = data.metadata["weight"] or None if weight is None else weight
+        data, valid = data.train, data.valid if valid is None else valid
     if not isinstance(formula, str | None):
         raise UsageError("the formula must be text; pass an array of labels as label=")
     if label is None and formula is None:

@@ -79,9 +79,34 @@ void run_convert(const Arguments& arguments, Terminal& terminal) {
     write(data.source(), arguments.output, context);
   } else {
     Encoder encoder = fit_encoder(data, arguments.formula, arguments.encoder_options, context);
-    write(*encoded_source(std::move(encoder), data), arguments.output, context);
+    write(encoded(std::move(encoder), data).source(), arguments.output, context);
   }
   terminal.clear_progress();
+}
+
+void run_prepare(const Arguments& arguments, Terminal& terminal) {
+  Context context(arguments.parameters.threads, terminal.observer(), arguments.parameters.memory);
+  const Store store(arguments.parameters.store);
+  terminal.print(report(store.prepare(open_data(arguments, context), arguments.formula,
+                                      arguments.prepare_options, context),
+                        arguments.json));
+}
+
+void run_store(const Arguments& arguments, Terminal& terminal) {
+  const Store store(arguments.parameters.store);
+  if (arguments.store_action == "prune") {
+    terminal.print(report(store.prune(arguments.older_than_days), arguments.json));
+    return;
+  }
+  Context context(0, terminal.observer());
+  const bool verifies = arguments.store_action == "verify";
+  const std::vector<Store::Status> entries = store.list(verifies, context);
+  terminal.print(report(entries, arguments.json));
+  const auto damaged = std::ranges::count_if(
+      entries, [](const Store::Status& entry) { return !entry.problem.empty(); });
+  if (verifies && damaged > 0)
+    fail(ErrorKind::data, "{} of the entries {} damaged; prune removes them", damaged,
+         damaged == 1 ? "is" : "are");
 }
 
 void run_inspect(const Arguments& arguments, Terminal& terminal) {

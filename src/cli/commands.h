@@ -7,6 +7,7 @@
 #include "hedgerow/boost/parameters.h"
 #include "hedgerow/formula/encoder.h"
 #include "hedgerow/io/read_options.h"
+#include "hedgerow/store/store.h"
 
 namespace hedgerow::cli {
 
@@ -20,12 +21,17 @@ struct Arguments {
   Parameters parameters;
   ReadOptions read_options;
   EncoderOptions encoder_options;
+  PrepareOptions prepare_options;
+  std::string store_action;
+  double older_than_days = 0;
 };
 
 void run_train(const Arguments& arguments, Terminal& terminal);
 void run_evaluate(const Arguments& arguments, Terminal& terminal);
 void run_predict(const Arguments& arguments, Terminal& terminal);
 void run_convert(const Arguments& arguments, Terminal& terminal);
+void run_prepare(const Arguments& arguments, Terminal& terminal);
+void run_store(const Arguments& arguments, Terminal& terminal);
 void run_inspect(const Arguments& arguments, Terminal& terminal);
 
 }  // namespace hedgerow::cli

@@ -88,6 +88,25 @@ class Application {
     add_parameter(convert, "threads");
     add_options(convert, arguments_.encoder_options.options(), "Encoding");
 
+    CLI::App& prepare =
+        add("prepare", "Write training and validation sets to a store, or reuse them", run_prepare);
+    add_data(prepare);
+    prepare.add_option("--store", arguments_.parameters.store, "A folder or a URL")->required();
+    prepare.add_option("--formula", arguments_.formula, "The label and the features")->required();
+    add_options(prepare, arguments_.prepare_options.options(), "Options");
+    add_parameter(prepare, "threads");
+    add_parameter(prepare, "memory");
+    add_json(prepare);
+
+    CLI::App& store = add("store", "List, verify or prune the entries of a store", run_store);
+    store.add_option("ACTION", arguments_.store_action)
+        ->required()
+        ->check(CLI::IsMember({"list", "verify", "prune"}));
+    store.add_option("URL", arguments_.parameters.store, "A folder or a URL")->required();
+    store.add_option("--older-than-days", arguments_.older_than_days,
+                     "Prune only entries of this age");
+    add_json(store);
+
     CLI::App& inspect = add("inspect", "Describe data or a model", run_inspect);
     add_data(inspect);
     add_parameter(inspect, "threads");

@@ -131,6 +131,40 @@ std::string report(const Model& model, bool as_json) {
   return render(facts, as_json);
 }
 
+std::string report(const Prepared& prepared, bool as_json) {
+  return render({{"key", prepared.key()},
+                 {"reused", prepared.reused()},
+                 {"train", prepared.location(false)},
+                 {"train_rows", Manifest::rows_of(prepared.manifest().train)},
+                 {"valid", prepared.has_valid() ? Json(prepared.location(true)) : Json()},
+                 {"valid_rows", Manifest::rows_of(prepared.manifest().valid)}},
+                as_json);
+}
+
+std::string report(std::span<const Store::Status> entries, bool as_json) {
+  Json rows = Json::array();
+  for (const Store::Status& entry : entries) {
+    const Manifest manifest = entry.manifest.value_or(Manifest());
+    uint64_t bytes = 0;
+    for (const auto* parts : {&manifest.train, &manifest.valid}) {
+      for (const Manifest::Part& part : *parts) bytes += part.bytes;
+    }
+    rows.push_back({{"key", entry.key},
+                    {"source", manifest.source},
+                    {"formula", manifest.formula},
+                    {"train_rows", Manifest::rows_of(manifest.train)},
+                    {"valid_rows", Manifest::rows_of(manifest.valid)},
+                    {"bytes", bytes},
+                    {"problem", entry.problem.empty() ? Json() : Json(entry.problem)}});
+  }
+  return render({{"count", entries.size()}, {"entries", rows}}, as_json);
+}
+
+std::string report(const Store::Pruned& pruned, bool as_json) {
+  return render({{"removed", pruned.removed}, {"bytes", pruned.bytes}, {"in_use", pruned.in_use}},
+                as_json);
+}
+
 std::string describe_fit(const Model& model) {
   const Json metrics = final_metrics(model);
   return fmt::format("trained {} on {} and {} ({}{})", count_of(model.trees.size(), "tree"),

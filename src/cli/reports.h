@@ -5,12 +5,16 @@
 
 #include "hedgerow/data/summary.h"
 #include "hedgerow/model/predictor.h"
+#include "hedgerow/store/store.h"
 
 namespace hedgerow::cli {
 
 std::string report(const Evaluation& evaluation, bool as_json);
 std::string report(const Summary& summary, bool as_json);
 std::string report(const Model& model, bool as_json);
+std::string report(const Prepared& prepared, bool as_json);
+std::string report(std::span<const Store::Status> entries, bool as_json);
+std::string report(const Store::Pruned& pruned, bool as_json);
 
 // "trained 100 trees on 5,000 rows (...)"
 std::string describe_fit(const Model& model);

@@ -3,6 +3,7 @@
 
 #include "hedgerow/boost/train.h"
 #include "hedgerow/core/error.h"
+#include "hedgerow/data/checkpoint.h"
 #include "hedgerow/data/dataset.h"
 #include "hedgerow/formula/encoder_file.h"
 #include "hedgerow/formula/transform.h"
@@ -11,3 +12,4 @@
 #include "hedgerow/io/write.h"
 #include "hedgerow/model/model_file.h"
 #include "hedgerow/model/predictor.h"
+#include "hedgerow/store/store.h"

@@ -1,5 +1,7 @@
 #include <arrow/c/abi.h>
 
+#include "hedgerow/data/block_cache.h"
+#include "hedgerow/data/checkpoint.h"
 #include "hedgerow/data/dataset.h"
 #include "hedgerow/io/arrow/sources.h"
 #include "hedgerow/io/memory_source.h"
@@ -13,6 +15,7 @@ namespace {
 
 constexpr const char* stream_capsule = "arrow_array_stream";
 
+using Texts = std::vector<std::string>;
 using Indices = nb::ndarray<const int64_t, nb::ndim<1>, nb::c_contig>;
 
 Dataset from_arrow(const nb::capsule& capsule) {
@@ -34,6 +37,16 @@ nb::capsule to_arrow(const Dataset& data) {
           }};
 }
 
+nb::tuple to_csr(const Dataset& data) {
+  SparseRows all = run_job(0, [&](Context& context) {
+    SparseRows rows;
+    data.source().scan_sparse(context, [&](const SparseRows& part) { rows.append(part); });
+    return rows;
+  });
+  return nb::make_tuple(to_numpy(std::move(all.values)), to_numpy(std::move(all.indices)),
+                        to_numpy(std::move(all.starts)));
+}
+
 void write_data(const Dataset& data, const nb::bytes& location, int64_t threads) {
   run_job(threads, [&, text = string_of(location)](Context& context) {
     write(data.source(), text, context);
@@ -44,14 +57,41 @@ void write_data(const Dataset& data, const nb::bytes& location, int64_t threads)
 
 void bind_data(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
-      .def_prop_ro("names", &Dataset::names)
+      .def_prop_ro("names", [](const Dataset& data) { return data.source().all_names(); })
       .def("count_rows",
            [](const Dataset& data) {
              return run_job(0, [&](Context& context) { return data.count_rows(context); });
            })
       .def("write", write_data)
       .def("to_arrow", to_arrow)
-      .def("with_column", &Dataset::with_column);
+      .def("with_column", &Dataset::with_column)
+      .def_prop_ro("width", [](const Dataset& data) { return data.source().width(); })
+      .def_prop_ro("partitions", [](const Dataset& data) { return data.lineage().partitions; })
+      .def_prop_ro("nonzeros", count_nonzeros)
+      .def("explain", [](const Dataset& data) { return data.lineage().explain(); })
+      .def("select", [](const Dataset& data, const Texts& columns) { return data.select(columns); })
+      .def("filter",
+           [](const Dataset& data, const Texts& conditions) { return data.filter(conditions); })
+      .def("union", &Dataset::unite)
+      .def("split", &Dataset::split)
+      .def("repartition", &Dataset::repartition)
+      .def("coalesce", &Dataset::coalesce)
+      .def("partition", &Dataset::partition)
+      .def("to_csr", to_csr)
+      .def("checkpoint", [](const Dataset& data, const std::string& level, int64_t threads) {
+        return run_job(threads, [&](Context& context) { return checkpoint(data, level, context); });
+      });
+
+  module.attr("most_columns") = most_columns;
+  module.def("set_checkpoint_memory",
+             [](const std::string& size) { set_checkpoint_memory(parse_memory(size)); });
+  module.def("from_vast_csr", [](uint64_t width, const Indices& starts, const Indices& indices,
+                                 const InputArray& values) {
+    return Dataset(vast_source({{starts.data(), starts.data() + starts.size()},
+                                {indices.data(), indices.data() + indices.size()},
+                                values_of<double>(columns_of(values)[0])},
+                               width));
+  });
 
   module.def("read", [](const Listing& files, const Keywords& options) {
     return run_job(0, [&](Context& context) {

@@ -32,6 +32,8 @@ void bind_formula(nb::module_& module) {
              return as_tuple(run_job(
                  threads, [&](Context& context) { return transform(encoder, data, context); }));
            })
+      .def("encode",
+           [](const Encoder& encoder, const Dataset& data) { return encoded(encoder, data); })
       .def("save", [](const Encoder& encoder,
                       const nb::bytes& path) { save_encoder(encoder, string_of(path)); })
       .def("to_bytes", [](const Encoder& encoder) { return bytes_of(encoder_to_bytes(encoder)); });

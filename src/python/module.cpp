@@ -1,6 +1,7 @@
 #include "hedgerow/boost/parameters.h"
 #include "hedgerow/formula/encoder.h"
 #include "hedgerow/io/read_options.h"
+#include "hedgerow/store/store.h"
 #include "python/bindings.h"
 #include "python/call.h"
 
@@ -22,11 +23,13 @@ void bind(nb::module_& module) {
   module.attr("options") = std::map<std::string, std::vector<std::vector<std::string>>>{
       {"reading", describe<ReadOptions>()},
       {"encoding", describe<EncoderOptions>()},
+      {"preparing", describe<PrepareOptions>()},
       {"training", describe<Parameters>()}};
   register_errors();
   bind_files(module);
   bind_data(module);
   bind_formula(module);
+  bind_store(module);
   bind_model(module);
 }
 

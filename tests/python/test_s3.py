@@ -83,3 +83,36 @@ def test_errors_name_the_object_but_not_the_key(url, s3, cli):
     assert "hush" not in absent + malformed + failed
     objects = s3.list_objects_v2(Bucket="bucket", Prefix="bad/")["Contents"]
     assert [entry["Key"] for entry in objects if entry["Size"]] == ["bad/t.csv"]
+
+
+def test_a_store(table, url, s3, cli):
+    hr.read(table).write(url("source.parquet"))
+    arguments = [
+        "prepare",
+        url("source.parquet"),
+        "--store",
+        url("store"),
+        "--formula",
+        "late ~ x",
+        "--json",
+    ]
+    jobs = [subprocess.Popen(cli.command(*arguments), stdout=subprocess.PIPE) for _ in range(3)]
+    assert sorted(json.loads(job.communicate(timeout=120)[0])["reused"] for job in jobs) == [
+        False,
+        True,
+        True,
+    ]
+
+    store = hr.Store(url("store"))
+    with store.prepare(url("source.parquet"), "late ~ x") as prepared:
+        assert prepared.reused
+        assert "hush" not in json.dumps(prepared.metadata)
+        for trees in (2, 4):
+            model = hr.train(prepared, trees=trees, store=store, run="r")
+        np.testing.assert_array_equal(
+            model.predict(table), hr.train(table, "late ~ x", trees=4).predict(table)
+        )
+        assert store.prune() == 0
+    hr.read(table.sort_by("x")).write(url("source.parquet"))
+    assert not store.prepare(url("source.parquet"), "late ~ x").reused
+    assert (store.verify(), store.prune(), store.list()) == ([], 2, [])

@@ -70,3 +70,13 @@ def test_matrices_where_an_implicit_zero_is_a_zero():
 def test_rows_of_weight_zero_are_as_if_absent(table):
     keep = table["x"].to_numpy() < 1
     assert stored(table, weight=keep) == stored(table.filter(keep))
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.h5"])
+@pytest.mark.parametrize("settings", [{"max_depth": 8}, {"valid": 0.2, "weight": "flag"}])
+def test_memory_budgets(table, tmp_path, name, settings):
+    table = pa.concat_tables([table] * 8)
+    hr.read(table).write(tmp_path / name)
+    expected = stored(table, **settings)
+    for memory in ("100kB", "2MB"):
+        assert stored(tmp_path / name, memory=memory, **settings) == expected

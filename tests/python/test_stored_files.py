@@ -1,5 +1,6 @@
 """Files that earlier releases wrote must open for ever. Add samples; never rewrite one."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,3 +23,11 @@ def test_encoder_version_1():
     encoder = hr.load_encoder(SAMPLES / "encoder-1.bin")
     assert encoder.feature_names == ["s_a:n", "s_b:n", "s___unknown:n"]
     assert encoder.transform(ROWS)[0].toarray().tolist() == [[1, 0, 0], [0, 2, 0], [0, 0, 3]]
+
+
+def test_store_version_1(tmp_path):
+    store = hr.Store(shutil.copytree(SAMPLES / "store-1", tmp_path / "store"))
+    (entry,) = store.list()
+    assert (entry["formula"], entry["train_rows"], store.verify()) == ("n ~ x + s", 3, [])
+    folder = tmp_path / "store/entries" / entry["key"] / entry["build"]
+    assert hr.read(folder / "train").to_arrow().to_pydict() == ROWS

@@ -11,14 +11,15 @@ std::span<int64_t> as_integers(const Histogram& histogram) {
   return {reinterpret_cast<int64_t*>(histogram.data()), 2 * histogram.size()};
 }
 
+}  // namespace
+
 // A bud in the course of being opened.
-struct Opening {
+struct BudOpener::Opening {
+  Bud* bud = nullptr;
   kernels::Route route;
   Bud* lighter = nullptr;  // the child whose rows are counted; null if neither child can split
   HistogramTarget target;
 };
-
-}  // namespace
 
 BudOpener::BudOpener(Rows& rows, const Model& model, const BitLayout& layout,
                      const Parameters& parameters, Context& context, Collective& collective)
@@ -43,31 +44,33 @@ BudOpener::BudOpener(Rows& rows, const Model& model, const BitLayout& layout,
 BudOpener::Worker& BudOpener::worker() {
   std::unique_ptr<Worker>& own = workers_[context_.worker()];
   if (!own)
-    own = std::make_unique<Worker>(Worker{{layout_, rows_}, {model_.features, parameters_}});
+    own = std::make_unique<Worker>(
+        Worker{{layout_, rows_.objective()}, {model_.features, parameters_}});
   return *own;
 }
 
 Survey BudOpener::count_root(HistogramTarget& target, const ScoreUpdates& updates) {
-  const std::span<const Range> shards = rows_.shards();
-  std::vector<Survey> surveys(shards.size());
+  std::vector<Survey> surveys(rows_.shards());
   target.zeroed = false;
-  context_.parallel_for(shards.size(), [&](size_t s) {
-    HistogramBuilder& builder = worker().builder;
-    Survey survey;
-    builder.begin(target, precision_, shards[s].size(), &survey);
-    size_t row = shards[s].begin;
-    const std::vector<ScoreUpdate> none = {{shards[s].end, 0}};
-    for (const ScoreUpdate& update : updates.empty() ? none : updates[s]) {
-      while (row < update.end) {
-        const Range range{row, std::min(update.end, row + HistogramBuilder::chunk_rows)};
-        if (!updates.empty())
-          rows_.objective().add_to_scores(update.value, rows_.states(row), range.size());
-        builder.add(range);
-        row = range.end;
+  context_.parallel_for(rows_.shards(), [&](size_t s) {
+    rows_.visit(s, [&](const Shard& shard) {
+      HistogramBuilder& builder = worker().builder;
+      Survey survey;
+      builder.begin(target, precision_, shard.rows(), &survey);
+      size_t row = 0;
+      const std::vector<ScoreUpdate> none = {{shard.rows(), 0}};
+      for (const ScoreUpdate& update : updates.empty() ? none : updates[s]) {
+        while (row < update.end) {
+          const Range range{row, std::min(update.end, row + HistogramBuilder::chunk_rows)};
+          if (!updates.empty())
+            rows_.objective().add_to_scores(update.value, shard.states(row), range.size());
+          builder.add(shard, range);
+          row = range.end;
+        }
       }
-    }
-    builder.finish();
-    surveys[s] = survey;
+      builder.finish();
+      surveys[s] = survey;
+    });
   });
   Survey all;
   for (const Survey& survey : surveys) {
@@ -79,7 +82,7 @@ Survey BudOpener::count_root(HistogramTarget& target, const ScoreUpdates& update
 
 void BudOpener::plant(Sapling& sapling, const ScoreUpdates& updates) {
   // The units depend on every gradient, but seldom change: the pass assumes the last tree's.
-  HistogramTarget target{pool_.take(), rows_.shards().size() > 1};
+  HistogramTarget target{pool_.take(), rows_.shards() > 1};
   for (Survey survey = count_root(target, updates);; survey = count_root(target, {})) {
     const Precision wanted =
         revise_precision(precision_, survey, rows_.objective().has_bounded_gradients(),
@@ -90,7 +93,7 @@ void BudOpener::plant(Sapling& sapling, const ScoreUpdates& updates) {
 
   Bud& root = sapling.add_bud();
   root.rows = static_cast<int64_t>(model_.training_rows);
-  root.ranges.assign(rows_.shards().begin(), rows_.shards().end());
+  for (size_t s = 0; s < rows_.shards(); ++s) root.ranges.push_back({0, rows_.rows_in(s)});
   root.histogram = std::move(target.histogram);
   for (const Sum& bin : layout_.of(0, root.histogram)) root.total += bin;
   find_splits(std::array{Siblings{&root}});
@@ -113,51 +116,79 @@ std::vector<Range> BudOpener::shard_spans(const Bud& bud) const {
   return spans;
 }
 
-kernels::Route BudOpener::route_of(const Split& split) const {
-  const BitField field = layout_.bits.fields[split.feature];
-  if (split.set.empty()) return {field, split.first, split.count, {}};
-  if (split.set.size() == 1) return {field, split.set[0], 1, {}};
-  kernels::Route route{field, 0, 0,
-                       std::vector<uint32_t>(field.mask() / 32 + kernels::Route::set_padding)};
-  for (const uint32_t bin : split.set) route.set[bin / 32] |= 1U << bin % 32;
-  return route;
+void BudOpener::begin_counting(Opening& opening) {
+  if (opening.lighter == nullptr) return;
+  const int64_t expected_rows =
+      opening.lighter->total.hessian / (opening.bud->total.hessian / opening.bud->rows);
+  worker().builder.begin(opening.target, precision_, expected_rows / collective_.size(), nullptr);
+}
+
+void BudOpener::divide(Opening& opening, size_t index, const Shard& shard) {
+  const Bud& bud = *opening.bud;
+  bud.left->ranges[index].end = bud.right->ranges[index].begin =
+      shard.partition(bud.ranges[index], opening.route);
+  if (opening.lighter != nullptr) worker().builder.add(shard, opening.lighter->ranges[index]);
+}
+
+void BudOpener::finish_counting(const Opening& opening) {
+  if (opening.lighter != nullptr) worker().builder.finish();
+}
+
+// A task takes one bud across several shards, so that its sums are widened only once.
+void BudOpener::open_in_memory(std::span<Opening> openings) {
+  std::vector<std::pair<Opening*, Range>> tasks;
+  for (Opening& opening : openings) {
+    const std::vector<Range> spans = shard_spans(*opening.bud);
+    for (const Range span : spans) tasks.emplace_back(&opening, span);
+    opening.target.shared = spans.size() > 1;
+  }
+  context_.parallel_for(tasks.size(), [&](size_t t) {
+    Opening& opening = *tasks[t].first;
+    begin_counting(opening);
+    for (size_t s = tasks[t].second.begin; s < tasks[t].second.end; ++s) {
+      rows_.visit(s, [&](const Shard& shard) { divide(opening, s, shard); });
+    }
+    finish_counting(opening);
+  });
+}
+
+// A task takes one shard across all the buds, so that it comes from disk only once.
+void BudOpener::open_streamed(std::span<Opening> openings) {
+  for (Opening& opening : openings) opening.target.shared = true;
+  context_.parallel_for(rows_.shards(), [&](size_t s) {
+    rows_.visit(s, [&](const Shard& shard) {
+      for (Opening& opening : openings) {
+        if (s > 0 && opening.bud->ranges[s].size() == 0)
+          continue;  // the first clears the histogram
+        begin_counting(opening);
+        divide(opening, s, shard);
+        finish_counting(opening);
+      }
+    });
+  });
 }
 
 void BudOpener::open(Sapling& sapling, std::span<Bud* const> buds) {
   std::vector<Opening> openings(buds.size());
-  std::vector<std::pair<size_t, Range>> tasks;
   for (size_t b = 0; b < buds.size(); ++b) {
-    Bud& bud = *buds[b];
-    bud.left = &(sapling.add_bud() = {bud.split.left, 0, bud.depth + 1, bud.ranges});
-    bud.right = &(sapling.add_bud() = {bud.total - bud.split.left, 0, bud.depth + 1, bud.ranges});
-    const std::vector<Range> spans = shard_spans(bud);
-    for (const Range span : spans) tasks.emplace_back(b, span);
-    openings[b].route = route_of(bud.split);
+    Bud& bud = *(openings[b].bud = buds[b]);
+    const Split& split = bud.split;
+    bud.left = &(sapling.add_bud() = {split.left, 0, bud.depth + 1, bud.ranges});
+    bud.right = &(sapling.add_bud() = {bud.total - split.left, 0, bud.depth + 1, bud.ranges});
+    openings[b].route = kernels::make_route(layout_.bits.fields[split.feature], split.first,
+                                            split.count, split.set);
     if (bud.depth + 1 >= parameters_.depth_limit() ||
         (bud.rows - 1) / 2 < parameters_.min_leaf_rows)
       continue;
     openings[b].lighter =
         bud.left->total.hessian <= bud.right->total.hessian ? bud.left : bud.right;
     openings[b].target.histogram = pool_.take();
-    openings[b].target.shared = spans.size() > 1;
   }
-
-  context_.parallel_for(tasks.size(), [&](size_t t) {
-    const auto [b, span] = tasks[t];
-    const Bud& bud = *buds[b];
-    const Bud* lighter = openings[b].lighter;
-    HistogramBuilder& builder = worker().builder;
-    if (lighter != nullptr) {
-      const int64_t expected_rows = lighter->total.hessian / (bud.total.hessian / bud.rows);
-      builder.begin(openings[b].target, precision_, expected_rows / collective_.size(), nullptr);
-    }
-    for (size_t s = span.begin; s < span.end; ++s) {
-      bud.left->ranges[s].end = bud.right->ranges[s].begin =
-          rows_.partition(bud.ranges[s], openings[b].route);
-      if (lighter != nullptr) builder.add(lighter->ranges[s]);
-    }
-    if (lighter != nullptr) builder.finish();
-  });
+  if (rows_.is_streamed()) {
+    open_streamed(openings);
+  } else {
+    open_in_memory(openings);
+  }
 
   std::vector<std::span<int64_t>> parts;
   for (size_t b = 0; b < buds.size(); ++b) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hedgerow/boost/histogram_builder.h"
+#include "hedgerow/boost/rows.h"
 #include "hedgerow/boost/sapling.h"
 
 namespace hedgerow {
@@ -39,6 +40,8 @@ class BudOpener {
     SplitFinder finder;
   };
 
+  struct Opening;
+
   // Buds whose splits are wanted. The second, if any, holds the histogram of both.
   struct Siblings {
     Bud* counted = nullptr;
@@ -48,7 +51,11 @@ class BudOpener {
   Worker& worker();
   Survey count_root(HistogramTarget& target, const ScoreUpdates& updates);
   std::vector<Range> shard_spans(const Bud& bud) const;
-  kernels::Route route_of(const Split& split) const;
+  void open_in_memory(std::span<Opening> openings);
+  void open_streamed(std::span<Opening> openings);
+  void begin_counting(Opening& opening);
+  void divide(Opening& opening, size_t index, const Shard& shard);
+  void finish_counting(const Opening& opening);
   void find_splits(std::span<const Siblings> families);
 
   Rows& rows_;

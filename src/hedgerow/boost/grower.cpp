@@ -12,10 +12,10 @@ Grower::Grower(Rows& rows, const Model& model, const BitLayout& layout,
     : parameters_(parameters),
       context_(context),
       opener_(rows, model, layout, parameters, context, collective),
-      // Across ranks, a bud at a time would cost a round each.
-      subtree_rows_(
-          collective.size() > 1 ? 0 : static_cast<int64_t>(rows.size() / (2 * context.threads()))) {
-}
+      // A bud at a time would cost a round each across ranks, or a pass each from disk.
+      subtree_rows_(collective.size() > 1 || rows.is_streamed()
+                        ? 0
+                        : static_cast<int64_t>(rows.size() / (2 * context.threads()))) {}
 
 Tree Grower::grow() {
   Sapling sapling;

@@ -13,8 +13,8 @@ Sum widened(kernels::PackedSum sum) { return kernels::unpack(sum); }
 
 }  // namespace
 
-HistogramBuilder::HistogramBuilder(const HistogramLayout& layout, const Rows& rows)
-    : layout_(layout), rows_(rows) {}
+HistogramBuilder::HistogramBuilder(const HistogramLayout& layout, const Objective& objective)
+    : layout_(layout), objective_(objective) {}
 
 void HistogramBuilder::begin(HistogramTarget& target, const Precision& precision, size_t rows,
                              Survey* survey) {
@@ -36,10 +36,11 @@ void HistogramBuilder::begin(HistogramTarget& target, const Precision& precision
 }
 
 // Short ranges are gathered into a chunk, so that one word's bins serve many rows while in cache.
-void HistogramBuilder::add(Range range) {
+void HistogramBuilder::add(const Shard& shard, Range range) {
   while (range.size() > 0) {
     const size_t count = std::min(range.size(), chunk_rows - chunk_size_);
-    chunk_.push_back({range.begin, range.begin + count});
+    chunk_.push_back({shard.bins().from(range.begin), shard.states(range.begin),
+                      shard.weights() == nullptr ? nullptr : shard.weights() + range.begin, count});
     range.begin += count;
     chunk_size_ += count;
     if (chunk_size_ == chunk_rows) add_chunk();
@@ -53,14 +54,13 @@ void HistogramBuilder::finish() {
 
 void HistogramBuilder::make_pairs() {
   size_t done = 0;
-  for (const Range range : chunk_) {
-    rows_.objective().derive(rows_.states(range.begin), range.size(), &gradients_[done],
-                             &hessians_[done]);
-    if (const float* weights = rows_.weights()) {
-      kernels::multiply(weights + range.begin, range.size(), &gradients_[done]);
-      kernels::multiply(weights + range.begin, range.size(), &hessians_[done]);
+  for (const Stretch& stretch : chunk_) {
+    objective_.derive(stretch.states, stretch.rows, &gradients_[done], &hessians_[done]);
+    if (stretch.weights != nullptr) {
+      kernels::multiply(stretch.weights, stretch.rows, &gradients_[done]);
+      kernels::multiply(stretch.weights, stretch.rows, &hessians_[done]);
     }
-    done += range.size();
+    done += stretch.rows;
   }
   if (survey_ != nullptr) {
     kernels::measure(gradients_.data(), done, precision_.gradient_exponent, survey_->gradients);
@@ -73,10 +73,9 @@ template <class Bin>
 void HistogramBuilder::count_chunk(const HistogramLayout::Counters& counters, Bin* bins) {
   for (size_t w = 0; w < counters.size(); ++w) {
     const Pair* pairs = pairs_.data();
-    for (const Range range : chunk_) {
-      kernels::accumulate(rows_.bins().word(w) + range.begin, {pairs, range.size()}, counters[w],
-                          bins);
-      pairs += range.size();
+    for (const Stretch& stretch : chunk_) {
+      kernels::accumulate(stretch.bins.word(w), {pairs, stretch.rows}, counters[w], bins);
+      pairs += stretch.rows;
     }
   }
 }

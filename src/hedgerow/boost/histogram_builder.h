@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "hedgerow/boost/histogram.h"
-#include "hedgerow/boost/rows.h"
+#include "hedgerow/boost/objective.h"
+#include "hedgerow/boost/shard.h"
 
 namespace hedgerow {
 
@@ -19,11 +20,11 @@ struct HistogramTarget {
 // One thread's means of adding rows to a histogram: begin, add any ranges, finish.
 class HistogramBuilder {
  public:
-  HistogramBuilder(const HistogramLayout& layout, const Rows& rows);
+  HistogramBuilder(const HistogramLayout& layout, const Objective& objective);
 
   // `rows` is an estimate, used only to choose the faster method. `survey` may be null.
   void begin(HistogramTarget& target, const Precision& precision, size_t rows, Survey* survey);
-  void add(Range range);
+  void add(const Shard& shard, Range range);  // its memory must last until `finish`
   void finish();
 
   static constexpr size_t chunk_rows = 2048;
@@ -42,13 +43,19 @@ class HistogramBuilder {
   void flush(Bin* scratch);
 
   const HistogramLayout& layout_;
-  const Rows& rows_;
+  const Objective& objective_;
   HistogramTarget* target_ = nullptr;
   Precision precision_;
   Survey* survey_ = nullptr;
   Method method_ = Method::direct;
 
-  std::vector<Range> chunk_;
+  struct Stretch {
+    PackedView bins;
+    const std::byte* states;
+    const float* weights;
+    size_t rows;
+  };
+  std::vector<Stretch> chunk_;
   size_t chunk_size_ = 0;
   Buffer<float> gradients_{chunk_rows};
   Buffer<float> hessians_{chunk_rows};

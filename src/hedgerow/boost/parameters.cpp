@@ -43,6 +43,13 @@ std::vector<Option> Parameters::options() {
       {"seed", &seed, "Chooses which rows a validation fraction takes"},
       {"threads", &threads,
        "The number of threads, or 0 for all available. It never changes the model", 0},
+      {"memory", &memory,
+       "A budget such as 2GB, past which rows stream from disk; by default, all that the process "
+       "may use. It never changes the model"},
+      {"store", &store, "A folder or URL in which the run is kept"},
+      {"run", &run,
+       "A name under which to save checkpoints and a metric log, and from which to resume"},
+      {"checkpoint_seconds", &checkpoint_seconds, "The time between a run's checkpoints", 0},
   };
 }
 

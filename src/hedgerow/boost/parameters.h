@@ -31,6 +31,10 @@ struct Parameters {
   std::string metric;
   int64_t seed = 0;
   int64_t threads = 0;
+  std::string memory;
+  std::string store;
+  std::string run;
+  double checkpoint_seconds = 30;
 
   std::vector<Option> options();
 

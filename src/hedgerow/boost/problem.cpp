@@ -1,14 +1,12 @@
 #include "hedgerow/boost/problem.h"
 
 #include <algorithm>
-#include <charconv>
-#include <filesystem>
 #include <utility>
 
-#include "hedgerow/boost/holdout.h"
 #include "hedgerow/boost/label.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
+#include "hedgerow/data/holdout.h"
 #include "hedgerow/formula/native_terms.h"
 #include "hedgerow/formula/resolve.h"
 
@@ -29,13 +27,7 @@ ValidationPlan plan_validation(const Dataset& data, const std::optional<Dataset>
   if (valid.empty())
     return {.fraction = parameters.early_stopping ? std::optional(0.1) : std::nullopt};
   if (std::ranges::count(data.names(), valid) > 0) return {.column = valid};
-  double fraction = 0;
-  if (std::from_chars(valid.data(), valid.data() + valid.size(), fraction).ptr ==
-      valid.data() + valid.size()) {
-    if (!(fraction > 0 && fraction < 1))
-      fail(ErrorKind::usage, "a valid fraction must be between 0 and 1, not {}", valid);
-    return {.fraction = fraction};
-  }
+  if (const auto fraction = parse_fraction(valid)) return {.fraction = fraction};
   try {
     ReadOptions options = data.read_options();
     options.where.clear();
@@ -91,6 +83,13 @@ Terms resolve_terms(const Dataset& data, std::string_view formula,
     }
   }
   return terms;
+}
+
+// Moves the marked rows out of `train`.
+Examples hold_out(Examples& train, const RowMarks& marks, Context& context) {
+  Examples valid{side_of(train.table, marks, true, context), train.features};
+  train.table = side_of(train.table, marks, false, context);
+  return valid;
 }
 
 void drop_weightless_rows(Examples& examples, Context& context) {

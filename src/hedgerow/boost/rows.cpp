@@ -1,27 +1,40 @@
 #include "hedgerow/boost/rows.h"
 
 #include <algorithm>
-#include <array>
-#include <utility>
-
-#include "hedgerow/core/resources.h"
+#include <cmath>
 
 namespace hedgerow {
 namespace {
 
-constexpr size_t block_rows = 1024;
+// Of the budget. The rest is for histograms, the model, the code and, at first, the tables' pages.
+constexpr double share_while_packing = 0.7;
+constexpr double share_while_training = 0.85;
 
-std::vector<Range> cut_shards(size_t rows, size_t threads) {
-  // Enough to keep the threads evenly busy, and more where one would be slow to interrupt.
+// Enough to keep the threads evenly busy, and more where one would be slow to interrupt or large.
+size_t count_shards(size_t rows, size_t row_bytes, const Context& context) {
   constexpr size_t least_rows = 2048;
   constexpr size_t balanced_rows = size_t{1} << 17;
-  constexpr size_t most_rows = size_t{1} << 21;
+  const size_t threads = context.threads();
+  const size_t most_rows =
+      std::clamp<size_t>(context.memory().limit() / (8 * threads * row_bytes), 1, size_t{1} << 22);
   const size_t per_thread = std::max(std::clamp<size_t>(rows / threads / balanced_rows, 1, 4),
-                                     rows / threads / most_rows);
-  const size_t count = std::clamp<size_t>(rows / least_rows, 1, per_thread * threads);
-  std::vector<Range> shards;
-  for (size_t s = 0; s < count; ++s) shards.push_back({rows * s / count, rows * (s + 1) / count});
-  return shards;
+                                     rows / threads / most_rows + 1);
+  return std::clamp<size_t>(rows / least_rows, 1, per_thread * threads);
+}
+
+// Packs `run`, which starts at `row` of the shard.
+void fill(const Shard& shard, size_t row, const RowRun& run, const Examples& examples,
+          double intercept, const Objective& objective) {
+  const auto values = [&](const Column& column) {
+    std::vector<double> out(run.count);
+    column.read(run.first, out);
+    return out;
+  };
+  std::vector<double> scores = values(examples.offsets(run.batch));
+  for (double& score : scores) score += intercept;
+  objective.start(values(examples.labels(run.batch)), scores, shard.states(row));
+  if (shard.weights() != nullptr)
+    std::ranges::copy(values(examples.weights(run.batch)), shard.weights() + row);
 }
 
 }  // namespace
@@ -29,102 +42,64 @@ std::vector<Range> cut_shards(size_t rows, size_t threads) {
 Rows::Rows(const Examples& examples, bool weighted, double intercept, const Binner& binner,
            const Objective& objective, Context& context)
     : objective_(objective),
-      state_size_(objective.state_size()),
-      words_(binner.layout().words),
-      shards_(cut_shards(examples.table.rows(), context.threads())) {
-  require_memory(static_cast<double>(size()) * static_cast<double>(8 * words_ + state_size_),
-                 "the binned rows");
-  bin_memory_ = Buffer<uint64_t>(words_ * PackedView::stride_for(size()));
-  bins_ = {bin_memory_.data(), PackedView::stride_for(size())};
-  states_ = Buffer<std::byte>(size() * state_size_);
-  if (weighted) weights_ = Buffer<float>(size());
+      context_(context),
+      format_{binner.layout().words, objective.state_size(), weighted},
+      size_(examples.table.rows()),
+      slots_(count_shards(size_, format_.row_bytes(), context)),
+      visiting_(context.threads()) {
+  const auto start_of = [&](size_t shard) { return size_ * shard / slots_.size(); };
+  const size_t largest = format_.bytes(size_ / slots_.size() + 1);
+  streamed_ = !context.memory().reserve(largest * slots_.size(), share_while_packing);
+  if (streamed_)
+    visiting_reservation_ = context.memory().reserve(largest * context.threads(), HUGE_VAL);
+  for (size_t s = 0; s < slots_.size(); ++s) {
+    slots_[s].rows = start_of(s + 1) - start_of(s);
+    if (!streamed_) continue;
+    if (s < 16) files_.push_back(std::make_unique<SpillFile>());
+    slots_[s].file = files_[s % 16].get();
+    slots_[s].offset = files_[s % 16]->allot(largest);
+  }
 
   Binner::Unseen none;
   const Binner::CodeBins codes = binner.map_codes(examples.table, none, context);
   const std::vector<RowRun> runs =
-      examples.table.runs(std::clamp<size_t>((size_t{1} << 16) / words_, 1024, 16384));
-  context.parallel_for(runs.size(), [&](size_t r) {
-    const RowRun& run = runs[r];
-    binner.pack(examples.table, codes, run.batch, run.first, run.count, bins_.from(run.position));
-    const auto values = [&](const Column& column) {
-      std::vector<double> out(run.count);
-      column.read(run.first, out);
-      return out;
-    };
-    std::vector<double> scores = values(examples.offsets(run.batch));
-    for (double& score : scores) score += intercept;
-    objective.start(values(examples.labels(run.batch)), scores, states(run.position));
-    if (weighted) std::ranges::copy(values(examples.weights(run.batch)), &weights_[run.position]);
+      examples.table.runs(std::clamp<size_t>((size_t{1} << 16) / format_.words, 1024, 16384));
+  context.parallel_for(slots_.size(), [&](size_t s) {
+    Slot& slot = slots_[s];
+    std::byte* memory = bring_in(slot, false);
+    const Shard shard(format_, slot.rows, memory);
+    auto run = std::ranges::upper_bound(runs, start_of(s), {},
+                                        [](const RowRun& r) { return r.position + r.count; });
+    for (size_t row = 0; row < slot.rows; ++run) {
+      context.check_interrupt();
+      const size_t skipped = start_of(s) + row - run->position;
+      const RowRun part{run->batch, run->first + skipped,
+                        std::min(run->count - skipped, slot.rows - row)};
+      binner.pack(examples.table, codes, part.batch, part.first, part.count,
+                  shard.bins().from(row));
+      fill(shard, row, part, examples, intercept, objective);
+      row += part.count;
+    }
+    if (slot.memory.empty()) put_away(slot, memory);
   });
 }
 
-// The rows of one block that are on the wrong side and not yet exchanged.
-struct Rows::Strays {
-  size_t base = 0;
-  size_t next = 0;
-  size_t end = 0;
-  std::array<uint32_t, block_rows + kernels::route_padding> offsets;
-
-  size_t size() const { return end - next; }
-};
-
-void Rows::exchange(Strays& left, Strays& right) {
-  const size_t count = std::min(left.size(), right.size());
-  const uint32_t* from = &left.offsets[std::exchange(left.next, left.next + count)];
-  const uint32_t* to = &right.offsets[std::exchange(right.next, right.next + count)];
-  const auto swap_all = [&](auto* values) {
-    auto* const a = values + left.base;
-    auto* const b = values + right.base;
-    for (size_t i = 0; i < count; ++i) std::swap(a[from[i]], b[to[i]]);
-  };
-  for (size_t w = 0; w < words_; ++w) swap_all(bins_.word(w));
-  if (state_size_ == sizeof(uint32_t)) {
-    swap_all(reinterpret_cast<uint32_t*>(states_.data()));
-  } else {
-    swap_all(reinterpret_cast<double*>(states_.data()));
-  }
-  if (!weights_.empty()) swap_all(weights_.data());
+// A shard stays in memory for good as soon as there is room, as there is once the tables are gone.
+std::byte* Rows::bring_in(Slot& slot, bool was_written) {
+  const size_t bytes = format_.bytes(slot.rows);
+  const double share = !streamed_    ? HUGE_VAL
+                       : was_written ? share_while_training
+                                     : share_while_packing;
+  slot.reservation = context_.memory().reserve(bytes, share);
+  if (slot.reservation) slot.memory = Buffer<std::byte>(bytes);
+  std::byte* memory =
+      slot.reservation ? slot.memory.data() : visiting_[context_.worker()].ensure(bytes);
+  if (was_written) slot.file->read(slot.offset, {memory, bytes});
+  return memory;
 }
 
-// Hoare's partition, a block at a time. Only rows on the wrong side move, so a split that peels
-// off a few rows costs little more than reading one word of each.
-size_t Rows::partition(Range range, const kernels::Route& route) {
-  const uint64_t* words = bins_.word(route.field.word);
-  const auto scan = [&](Strays& strays, Range block, bool on_left) {
-    const ptrdiff_t ahead = (on_left ? 1 : -1) * static_cast<ptrdiff_t>(block_rows);
-    for (size_t i = 0; i < block_rows * objective_.state_size(); i += 64)
-      __builtin_prefetch(states(block.begin + ahead) + i, 1);
-    const std::byte* coming = states(block.begin) + ahead * static_cast<ptrdiff_t>(state_size_);
-    for (size_t byte = 0; byte < block.size() * state_size_; byte += 64)
-      __builtin_prefetch(coming + byte, 1);
-    strays.base = block.begin;
-    strays.next = 0;
-    strays.end = kernels::find_rows(words + block.begin, block.size(), route, !on_left, ahead,
-                                    strays.offsets.data());
-  };
-  Strays left;
-  Strays right;
-  while (range.size() > 0) {
-    const size_t step = std::min(block_rows, range.size());
-    if (left.size() == 0) {
-      scan(left, {range.begin, range.begin + step}, true);
-      range.begin += step;
-    } else {
-      scan(right, {range.end - step, range.end}, false);
-      range.end -= step;
-    }
-    exchange(left, right);
-  }
-  // Any strays that remain are in one block, which the boundary cuts in two.
-  const size_t boundary = range.begin - left.size() + right.size();
-  if (left.size() > 0) {
-    scan(right, {boundary, range.begin}, false);
-  } else if (right.size() > 0) {
-    scan(left, {range.begin, boundary}, true);
-    right.next = right.end - left.size();
-  }
-  exchange(left, right);
-  return boundary;
+void Rows::put_away(const Slot& slot, const std::byte* memory) const {
+  slot.file->write(slot.offset, {memory, format_.bytes(slot.rows)});
 }
 
 }  // namespace hedgerow

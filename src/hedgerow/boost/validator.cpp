@@ -1,6 +1,7 @@
 #include "hedgerow/boost/validator.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "hedgerow/model/forest.h"
 #include "hedgerow/model/metrics.h"
@@ -24,6 +25,7 @@ Validator::Validator(const Examples& examples, const Model& model, const Binner&
   const size_t stride = PackedView::stride_for(scores_.size());
   memory_ = Buffer<uint64_t>(stride * layout_.words);
   bins_ = {memory_.data(), stride};
+  reservation_ = context.memory().reserve(8 * stride * (layout_.words + 3), HUGE_VAL);
   Binner::Unseen unseen;
   const Binner::CodeBins codes = binner.map_codes(examples.table, unseen, context);
   const std::vector<RowRun> runs = examples.table.runs(run_rows);

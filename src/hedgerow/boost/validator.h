@@ -27,6 +27,7 @@ class Validator {
   std::vector<double> scores_;
   std::vector<double> labels_;
   std::vector<double> weights_;
+  MemoryBudget::Reservation reservation_;
 };
 
 }  // namespace hedgerow

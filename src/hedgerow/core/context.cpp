@@ -19,8 +19,14 @@ size_t resolve_threads(int64_t threads) {
 
 }  // namespace
 
-Context::Context(int64_t threads, Observer observer)
-    : ThreadPool(resolve_threads(threads), observer.interrupted), observer_(std::move(observer)) {
+Context::Context(int64_t threads, Observer observer, std::string_view memory)
+    : ThreadPool(resolve_threads(threads),
+                 [this] {
+                   memory_.trim();  // the poll for interrupts is a regular tick
+                   return observer_.interrupted && observer_.interrupted();
+                 }),
+      observer_(std::move(observer)),
+      memory_(parse_memory(memory)) {
   apply_simd_environment();
 }
 

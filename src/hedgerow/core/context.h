@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "hedgerow/core/memory_budget.h"
 #include "hedgerow/core/thread_pool.h"
 
 namespace hedgerow {
@@ -23,17 +24,20 @@ struct Observer {
   std::function<bool()> interrupted;
 };
 
-// The threads and the observer of one call into the library.
+// The threads, the memory and the observer of one call into the library.
 class Context : public ThreadPool {
  public:
-  // Zero threads means all that the process may use.
-  explicit Context(int64_t threads = 0, Observer observer = {});
+  // Zero threads, and no `memory`, mean all that the process may use.
+  explicit Context(int64_t threads = 0, Observer observer = {}, std::string_view memory = {});
+
+  MemoryBudget& memory() const { return memory_; }
 
   void report(const Progress& progress) const;
   void message(std::string_view text) const;
 
  private:
   Observer observer_;
+  mutable MemoryBudget memory_;
 };
 
 }  // namespace hedgerow

@@ -73,6 +73,10 @@ std::string Option::text() const {
   return std::visit([](const auto* value) { return text_of(*value); }, target);
 }
 
+std::vector<std::string> Option::texts() const {
+  return is_list() ? *std::get<List*>(target) : List{text()};
+}
+
 void Option::set(std::span<const std::string> values) const {
   if (!is_list() && values.size() != 1) fail(ErrorKind::usage, "{} takes one value", name);
   std::visit(

@@ -29,6 +29,7 @@ struct Option {
 
   // The current value; empty when the option is unset.
   std::string text() const;
+  std::vector<std::string> texts() const;
 
   // Parses and checks `values`, of which only a list takes more or fewer than one.
   void set(std::span<const std::string> values) const;

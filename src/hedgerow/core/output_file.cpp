@@ -7,10 +7,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <random>
 #include <utility>
 
 #include "hedgerow/core/error.h"
+#include "hedgerow/core/hash.h"
 
 namespace hedgerow {
 
@@ -24,8 +24,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   } else {
     const auto target = exists ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
     target_ = target;
-    std::random_device random;
-    temporary_ = target.parent_path() / fmt::format(".hedgerow-{:08x}{:08x}", random(), random());
+
+    temporary_ = target.parent_path() / (".hedgerow-" + random_name());
     // A replacement is no more widely readable than the file it replaces.
     const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);

@@ -8,7 +8,7 @@
 namespace hedgerow {
 namespace {
 
-constexpr auto poll_interval = std::chrono::milliseconds(50);
+constexpr auto poll_interval = std::chrono::milliseconds(25);
 
 struct Membership {
   const ThreadPool* pool = nullptr;

@@ -27,7 +27,7 @@ Plurals find_plurals(const ParsedFormula& formula, const Source& source,
                          std::back_inserter(plurals[name]),
                          [&](const std::string& column) { return !excluded.contains(column); });
   };
-  add("", {0, source.names().size()});
+  add("", {0, source.all_names().size()});
   for (const ColumnGroup& group : source.groups()) {
     if (std::ranges::count(source.names(), group.name) == 0) add(group.name, group.columns);
   }

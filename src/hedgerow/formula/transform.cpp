@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "hedgerow/core/resources.h"
+#include "hedgerow/core/text.h"
 #include "hedgerow/formula/batch_encoder.h"
+#include "hedgerow/formula/encoder_file.h"
 
 namespace hedgerow {
 namespace {
@@ -153,8 +155,11 @@ std::pair<Encoder, EncodedMatrix> fit_transform(const Dataset& data, std::string
   return {std::move(encoder), std::move(matrix)};
 }
 
-std::shared_ptr<Source> encoded_source(Encoder encoder, Dataset data) {
-  return std::make_shared<EncodedSource>(std::move(encoder), std::move(data));
+Dataset encoded(Encoder encoder, const Dataset& data) {
+  std::string identity = encoder_to_bytes(encoder);
+  const std::string operation = "encode as " + count_of(encoder.width(), "feature");
+  return data.derive(std::make_shared<EncodedSource>(std::move(encoder), data), operation,
+                     std::move(identity));
 }
 
 }  // namespace hedgerow

@@ -26,7 +26,7 @@ EncodedMatrix transform(const Encoder& encoder, const Dataset& data, Context& co
 std::pair<Encoder, EncodedMatrix> fit_transform(const Dataset& data, std::string_view formula,
                                                 const EncoderOptions& options, Context& context);
 
-// The same, to be streamed: the column "label" if there is one, then the group "features".
-std::shared_ptr<Source> encoded_source(Encoder encoder, Dataset data);
+// The same, but lazy: the column "label" if there is one, then the group "features".
+Dataset encoded(Encoder encoder, const Dataset& data);
 
 }  // namespace hedgerow

@@ -17,7 +17,7 @@ class ExtendedSource : public Source {
       : Source(*base),
         base_(std::move(base)),
         extension_(std::move(extension)),
-        base_width_(names_.size()) {
+        base_width_(all_names().size()) {
     for (const Field& field : extension_.fields) names_.push_back(field.name);
     require_distinct_names(names_, description_);
   }

@@ -1,18 +1,22 @@
 #include "hedgerow/io/file.h"
 
 #include <arrow/buffer.h>
-#include <arrow/filesystem/localfs.h>
+#include <arrow/filesystem/filesystem.h>
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
+#include <arrow/util/key_value_metadata.h>
 #include <arrow/util/utf8.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <utility>
 #include <vector>
 
+#include "hedgerow/core/hash.h"
 #include "hedgerow/io/arrow/status.h"
 #include "hedgerow/io/codec.h"
+#include "hedgerow/io/location.h"
 #include "hedgerow/io/transcoder.h"
 
 namespace hedgerow {
@@ -38,15 +42,20 @@ class FileStream : public ByteStream {
 
 }  // namespace
 
-File::File(std::shared_ptr<arrow::fs::FileSystem> system, std::string path, std::string name,
-           uint64_t size)
-    : system_(std::move(system)), path_(std::move(path)), name_(std::move(name)), size_(size) {}
+File::File(const Location& place, const arrow::fs::FileInfo& info)
+    : system_(place.system),
+      path_(info.path()),
+      name_(place.name_of(path_)),
+      size_(info.size()),
+      changed_at_(info.mtime().time_since_epoch().count()) {}
 
 File File::spool(ByteStream& stream, std::string name) {
   std::string path = std::filesystem::temp_directory_path() / "hedgerow-XXXXXX";
   const int descriptor = mkstemp(path.data());
   if (descriptor < 0) fail_with_errno("create", path);
-  File file(std::make_shared<arrow::fs::LocalFileSystem>(), path, std::move(name), 0);
+  File file{Location(path), arrow::fs::FileInfo(path)};
+  file.name_ = std::move(name);
+  file.size_ = 0;
   // A forked child leaves the file to its parent.
   file.remover_ = {nullptr, [path, owner = getpid()](void* /*none*/) {
                      if (getpid() == owner) unlink(path.c_str());
@@ -59,6 +68,29 @@ File File::spool(ByteStream& stream, std::string name) {
   }
   check(output->Close(), quote(path));
   return file;
+}
+
+std::string File::checksum() const {
+  FileStream stream(*this, nullptr);
+  Hasher hasher;
+  std::vector<char> block(std::min<uint64_t>(size_ + 1, uint64_t{1} << 22));
+  while (const size_t count = stream.read(block))
+    hasher.add(std::as_bytes(std::span(block).first(count)));
+  return hasher.name();
+}
+
+std::string File::version() const {
+  if (is_spooled()) return checksum();
+  if (system_->type_name() != "local") {
+    const auto metadata = check(open()->ReadMetadata(), quote(name_));
+    return fmt::format("{} {} {} {}", name_, size_, changed_at_,
+                       metadata ? metadata->Get("ETag").ValueOr("") : "");
+  }
+  // Unlike the time of modification, the inode's own cannot be set back, as cp -p and rsync do.
+  struct stat status {};
+  if (stat(path_.c_str(), &status) != 0) fail_with_errno("read", name_);
+  return fmt::format("{} {} {} {}.{}", std::filesystem::absolute(path_).lexically_normal().string(),
+                     size_, changed_at_, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 std::string File::peek(uint64_t offset, size_t count) const {

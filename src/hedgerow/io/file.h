@@ -8,12 +8,15 @@
 
 namespace arrow::fs {
 class FileSystem;
-}
+struct FileInfo;
+}  // namespace arrow::fs
 namespace arrow::io {
 class RandomAccessFile;
 }
 
 namespace hedgerow {
+
+struct Location;
 
 class ByteStream {
  public:
@@ -26,8 +29,7 @@ class ByteStream {
 // A file, local or remote, that can be opened repeatedly.
 class File {
  public:
-  File(std::shared_ptr<arrow::fs::FileSystem> system, std::string path, std::string name,
-       uint64_t size);
+  File(const Location& place, const arrow::fs::FileInfo& info);
 
   // Copies a stream to a private temporary file, which lasts as long as this and its copies do.
   static File spool(ByteStream& stream, std::string name);
@@ -35,6 +37,14 @@ class File {
   // For messages: the path, or the URL without its credentials.
   const std::string& name() const { return name_; }
   uint64_t size() const { return size_; }
+  int64_t changed_at() const { return changed_at_; }  // nanoseconds from 1970, when it was listed
+  bool is_spooled() const { return remover_.use_count() > 0; }
+
+  // A hash of every byte.
+  std::string checksum() const;
+
+  // A text that is another if the file is another, or has changed.
+  std::string version() const;
 
   // `count` bytes from `offset`, or as many as there are.
   std::string peek(uint64_t offset, size_t count) const;
@@ -53,6 +63,7 @@ class File {
   std::string path_;
   std::string name_;
   uint64_t size_;
+  int64_t changed_at_;
   std::shared_ptr<void> remover_;
 };
 

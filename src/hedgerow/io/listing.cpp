@@ -43,7 +43,7 @@ class Walker {
     } else if (pattern.empty() && entry.type() != FileType::NotFound) {
       const std::string name = location_.name_of(entry.path());
       if (entry.IsFile()) {
-        listing_.files.emplace_back(location_.system, entry.path(), name, entry.size());
+        listing_.files.emplace_back(location_, entry);
         return;
       }
       PipeStream pipe(entry.path());
@@ -114,7 +114,7 @@ bool natural_less(std::string_view a, std::string_view b) {
 Listing list_files(const std::string& text) {
   const Location location(text);
   const std::string& path = location.path;
-  Listing listing{location.name_of(path), location.name_of(path), {}};
+  Listing listing{location.name_of(path), location.name_of(path), {}, text};
   Walker walker(location, listing);
   const FileInfo entry = walker.info(path);
   const size_t wildcard = path.find_first_of("*?[");

@@ -12,6 +12,7 @@ struct Listing {
   std::string name;  // of what was listed, for messages
   std::string root;  // the start of each file's name that was given rather than found
   std::vector<File> files;
+  std::string text;  // as it was given, credentials and all, to list it again
 };
 
 // The files that a path, a URL, a directory or a glob names, in natural order. In a directory or

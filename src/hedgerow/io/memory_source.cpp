@@ -11,9 +11,16 @@ namespace {
 
 class TableSource : public Source {
  public:
-  TableSource(Table table, bool has_names) : table_(std::move(table)) {
+  TableSource(Table table, std::vector<ColumnGroup> groups, std::vector<std::string> identifiers,
+              bool has_names)
+      : table_(std::move(table)) {
     for (const Field& field : table_.fields) names_.push_back(field.name);
     require_distinct_names(names_, description_);
+    for (Batch& batch : table_.batches) {
+      for (Column& column : batch.columns) column.settled = true;
+    }
+    groups_ = std::move(groups);
+    identifiers_ = std::move(identifiers);
     if (has_names) return;
     naming_ = Naming::matrix;
     groups_.push_back({"x", {0, names_.size()}});
@@ -25,6 +32,47 @@ class TableSource : public Source {
 
  private:
   Table table_;
+};
+
+std::shared_ptr<Source> make_source(Table table, bool has_names) {
+  return std::make_shared<TableSource>(std::move(table), std::vector<ColumnGroup>(),
+                                       std::vector<std::string>(), has_names);
+}
+
+class VastSource : public Source {
+ public:
+  VastSource(SparseRows rows, uint64_t width) : rows_(std::move(rows)) {
+    naming_ = Naming::matrix;
+    unnamed_width_ = width;
+  }
+
+  void scan(Request request, Context& /*context*/, const Sink& sink) const override {
+    Table table;
+    std::vector<size_t> wanted;
+    for (const ColumnRequest& column : request)
+      table.fields.push_back({positional_name(wanted.emplace_back(column.index)), Type::real});
+    for (size_t first = 0; first < rows_.rows(); first += batch_rows) {
+      const Range range{first, std::min(first + batch_rows, rows_.rows())};
+      table.batches.push_back(
+          {range.size(), rows_.columns(range, wanted, description_), {}, first});
+    }
+    sink(std::move(table));
+  }
+
+  void scan_sparse(Context& /*context*/, const SparseSink& sink) const override {
+    SparseRows part;
+    for (size_t row = 0; row < rows_.rows(); ++row) {
+      for (size_t entry = rows_.starts[row]; entry < rows_.starts[row + 1]; ++entry)
+        part.add(rows_.indices[entry], rows_.values[entry]);
+      part.end_row();
+      if (part.rows() == batch_rows || part.values.size() >= 16 * batch_rows ||
+          row + 1 == rows_.rows())
+        sink(std::exchange(part, {}));
+    }
+  }
+
+ private:
+  SparseRows rows_;
 };
 
 std::vector<Batch> empty_batches(uint64_t rows) {
@@ -55,7 +103,7 @@ std::shared_ptr<Source> columns_source(const std::vector<Column>& columns,
       batch.columns.push_back(columns[c].slice(batch.first_row, batch.rows));
     }
   }
-  return std::make_shared<TableSource>(std::move(table), !names.empty());
+  return make_source(std::move(table), !names.empty());
 }
 
 std::shared_ptr<Source> sparse_source(const CscMatrix& matrix) {
@@ -83,7 +131,19 @@ std::shared_ptr<Source> sparse_source(const CscMatrix& matrix) {
       begin = end;
     }
   }
-  return std::make_shared<TableSource>(std::move(table), false);
+  return make_source(std::move(table), false);
+}
+
+std::shared_ptr<Source> table_source(Table table, std::vector<ColumnGroup> groups,
+                                     std::vector<std::string> identifiers) {
+  return std::make_shared<TableSource>(std::move(table), std::move(groups), std::move(identifiers),
+                                       true);
+}
+
+std::shared_ptr<Source> vast_source(SparseRows rows, uint64_t width) {
+  if (width > uint64_t{1} << 32)
+    fail(ErrorKind::data, "a matrix may have 2^32 columns at most, not {}", width);
+  return std::make_shared<VastSource>(std::move(rows), width);
 }
 
 }  // namespace hedgerow

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hedgerow/io/source.h"
+#include "hedgerow/table/sparse_rows.h"
 
 namespace hedgerow {
 
@@ -24,5 +25,11 @@ struct CscMatrix {
 };
 
 std::shared_ptr<Source> sparse_source(const CscMatrix& matrix);
+
+// A sparse matrix with more than `most_columns` columns.
+std::shared_ptr<Source> vast_source(SparseRows rows, uint64_t width);
+
+std::shared_ptr<Source> table_source(Table table, std::vector<ColumnGroup> groups,
+                                     std::vector<std::string> identifiers = {});
 
 }  // namespace hedgerow

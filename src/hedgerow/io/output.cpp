@@ -5,8 +5,8 @@
 #include <arrow/util/compression.h>
 
 #include <optional>
-#include <random>
 
+#include "hedgerow/core/hash.h"
 #include "hedgerow/core/output_file.h"
 #include "hedgerow/io/arrow/status.h"
 #include "hedgerow/io/codec.h"
@@ -25,7 +25,7 @@ class Output::Target : public arrow::io::OutputStream {
       return;
     }
     const std::string folder = location_.path.substr(0, location_.path.rfind('/') + 1);
-    hidden_ = fmt::format("{}.hedgerow-{:08x}", folder, std::random_device()());
+    hidden_ = folder + ".hedgerow-" + random_name();
     remote_ = check(location_.system->OpenOutputStream(hidden_), name_);
   }
 
@@ -47,6 +47,7 @@ class Output::Target : public arrow::io::OutputStream {
 
   arrow::Status Write(const void* data, int64_t size) override {
     position_ += size;
+    hasher.add({static_cast<const std::byte*>(data), static_cast<size_t>(size)});
     if (remote_) return remote_->Write(data, size);
     try {
       local_->write({static_cast<const char*>(data), static_cast<size_t>(size)});
@@ -60,6 +61,8 @@ class Output::Target : public arrow::io::OutputStream {
   arrow::Status Close() override { return arrow::Status::OK(); }
   bool closed() const override { return false; }
 
+  Hasher hasher;
+
  private:
   Location location_;
   std::string name_;
@@ -69,11 +72,10 @@ class Output::Target : public arrow::io::OutputStream {
   int64_t position_ = 0;
 };
 
-Output::Output(const std::string& location) {
-  const Location resolved(location);
-  name_ = quote(resolved.name_of(resolved.path));
-  stream_ = target_ = std::make_shared<Target>(resolved);
-  if (const auto codec = codec_for(resolved.path)) {
+Output::Output(const Location& location) {
+  name_ = quote(location.name_of(location.path));
+  stream_ = target_ = std::make_shared<Target>(location);
+  if (const auto codec = codec_for(location.path)) {
     codec_ = codec;
     stream_ = check(arrow::io::CompressedOutputStream::Make(codec.get(), target_), name_);
   }
@@ -87,5 +89,7 @@ void Output::commit() {
   check(stream_->Close(), name_);
   target_->commit();
 }
+
+std::string Output::checksum() const { return target_->hasher.name(); }
 
 }  // namespace hedgerow

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "hedgerow/io/location.h"
+
 namespace arrow::io {
 class OutputStream;
 }
@@ -14,7 +16,7 @@ namespace hedgerow {
 // in .gz, .bz2 or .zst, and appears under that name only on `commit`.
 class Output {
  public:
-  explicit Output(const std::string& location);
+  explicit Output(const Location& location);
   ~Output();
 
   // Quoted, for messages.
@@ -25,6 +27,9 @@ class Output {
 
   void write(std::string_view bytes);
   void commit();
+
+  // Of the bytes in the file.
+  std::string checksum() const;
 
  private:
   class Target;

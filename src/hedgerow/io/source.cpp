@@ -1,10 +1,36 @@
 #include "hedgerow/io/source.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
 #include "hedgerow/io/arrow/from_columns.h"
+#include "hedgerow/table/settle.h"
+#include "hedgerow/table/sparse_rows.h"
 
 namespace hedgerow {
+
+namespace {
+
+// Thrown to end a scan early.
+struct FirstFields {
+  std::vector<Field> fields;
+};
+
+}  // namespace
+
+std::vector<ColumnGroup> with_single_columns(std::span<const ColumnGroup> groups,
+                                             std::span<const Field> fields) {
+  std::vector<ColumnGroup> parts;
+  for (size_t c = 0; c < fields.size(); c = parts.back().columns.end) {
+    const auto group = std::ranges::find_if(
+        groups, [&](const ColumnGroup& g) { return g.columns.begin == c && g.columns.end > c; });
+    parts.push_back(group != groups.end() ? *group
+                                          : ColumnGroup{fields[c].name, {c, c + 1}, false});
+  }
+  return parts;
+}
 
 Table select_columns(const Table& table, Request request) {
   Table chosen;
@@ -18,19 +44,62 @@ Table select_columns(const Table& table, Request request) {
 }
 
 std::vector<size_t> Source::find(std::span<const std::string> wanted) const {
-  return find_columns(names_, wanted, description_);
+  if (!is_too_wide_to_name()) return find_columns(names_, wanted, description_);
+  std::vector<size_t> positions;
+  for (const std::string& name : wanted) {
+    const std::optional<size_t> position = position_in_name(name);
+    if (!position || *position >= unnamed_width_)
+      fail(ErrorKind::data, "{} has no column {}", description_, quote(name));
+    positions.push_back(*position);
+  }
+  return positions;
+}
+
+const std::vector<std::string>& Source::all_names() const {
+  if (!is_too_wide_to_name()) return names_;
+  fail(ErrorKind::data,
+       "{} has {}; past {}, a matrix can only be checkpointed, selected from and turned back into "
+       "a matrix",
+       description_, count_of(width(), "column"), most_columns);
 }
 
 std::vector<ColumnRequest> Source::all_columns() const {
   std::vector<ColumnRequest> request;
-  for (size_t index = 0; index < names_.size(); ++index) request.push_back({index});
+  for (size_t index = 0; index < all_names().size(); ++index) request.push_back({index});
   return request;
+}
+
+void Source::scan_rows(Request request, Range rows, Context& context, const Sink& sink) const {
+  scan(request, context, [&](const Table& piece) {
+    sink(piece.slice(rows));
+    const uint64_t passed = piece.rows();
+    rows = {rows.begin - std::min<uint64_t>(rows.begin, passed),
+            rows.end - std::min<uint64_t>(rows.end, passed)};
+  });
+}
+
+void Source::scan_sparse(Context& context, const SparseSink& sink) const {
+  scan(all_columns(), context, [&](const Table& piece) {
+    require_numbers(piece.fields, "a matrix");
+    for (const Batch& batch : piece.batches) sink(SparseRows::of(batch.columns, batch.rows));
+  });
+}
+
+uint64_t Source::count_rows(Context& context) const { return read({}, context).rows(); }
+
+std::vector<Field> Source::fields(Request request, Context& context) const try {
+  scan(request, context, [](Table piece) { throw FirstFields{std::move(piece.fields)}; });
+  return {};
+} catch (FirstFields& first) {
+  return std::move(first.fields);
 }
 
 Table Source::read(Request request, Context& context) const {
   Table table;
   scan(request, context, [&](Table piece) {
     table.fields = std::move(piece.fields);
+    context.parallel_for(piece.batches.size(),
+                         [&](size_t b) { settle(piece.batches[b], context.memory()); });
     for (Batch& batch : piece.batches) table.batches.push_back(std::move(batch));
   });
   return table;

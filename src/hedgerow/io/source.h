@@ -37,7 +37,14 @@ Table select_columns(const Table& table, Request request);
 struct ColumnGroup {
   std::string name;
   Range columns;
+  bool is_vector = true;  // false for a single column standing in for a group
 };
+
+// `groups`, with a group of one for each other column, in the order of the columns.
+std::vector<ColumnGroup> with_single_columns(std::span<const ColumnGroup> groups,
+                                             std::span<const Field> fields);
+
+struct SparseRows;
 
 // Somewhere that rows can be read from, any number of times. Sinks run on the calling thread.
 class Source {
@@ -46,12 +53,22 @@ class Source {
   using ArrowSink =
       std::function<void(const std::shared_ptr<arrow::RecordBatch>&, const std::string& file)>;
 
+  using SparseSink = std::function<void(const SparseRows&)>;
+
   virtual ~Source() = default;
 
   // For messages: a quoted path, or "the data".
   const std::string& description() const { return description_; }
   const std::vector<std::string>& names() const { return names_; }
   const std::vector<ColumnGroup>& groups() const { return groups_; }
+
+  // A sparse matrix may have too many columns to list. It has no `names`, but `find` knows x0,
+  // x1...
+  uint64_t width() const { return is_too_wide_to_name() ? unnamed_width_ : names_.size(); }
+  bool is_too_wide_to_name() const { return unnamed_width_ > 0; }
+
+  // The names; or an error, if there are too many.
+  const std::vector<std::string>& all_names() const;
 
   // Columns that say which row this is, and so are not part of a formula's '.'.
   const std::vector<std::string>& identifiers() const { return identifiers_; }
@@ -70,7 +87,18 @@ class Source {
   // Delivers the rows in order, in one or more pieces of bounded size that have the same fields.
   virtual void scan(Request request, Context& context, const Sink& sink) const = 0;
 
-  // All the rows at once.
+  // The same, for only some of the rows.
+  virtual void scan_rows(Request request, Range rows, Context& context, const Sink& sink) const;
+
+  // Delivers a source that is all numbers as a sparse matrix, some rows at a time.
+  virtual void scan_sparse(Context& context, const SparseSink& sink) const;
+
+  virtual uint64_t count_rows(Context& context) const;
+
+  // Those that a scan would have. It reads no more than its first piece needs.
+  std::vector<Field> fields(Request request, Context& context) const;
+
+  // All the rows at once. Those that the memory budget has no room for are mapped from disk.
   virtual Table read(Request request, Context& context) const;
 
   // Delivers every column, in one or more record batches. A source that has Arrow's types keeps
@@ -88,6 +116,7 @@ class Source {
   std::vector<ColumnGroup> groups_;
   std::vector<std::string> identifiers_;
   Naming naming_ = Naming::named;
+  uint64_t unnamed_width_ = 0;
   std::vector<std::string> notes_;
 };
 

@@ -11,6 +11,7 @@ class SubsetSource : public Source {
   SubsetSource(std::shared_ptr<const Source> base, std::span<const std::string> columns,
                std::vector<Condition> conditions)
       : Source(*base), base_(std::move(base)), conditions_(std::move(conditions)) {
+    if (columns.empty()) all_names();
     if (!columns.empty()) select(columns);
     in_base_ = base_->find(names_);
     for (const Condition& condition : conditions_)
@@ -30,6 +31,7 @@ class SubsetSource : public Source {
   void select(std::span<const std::string> columns) {
     names_.clear();
     groups_.clear();
+    unnamed_width_ = 0;
     for (const std::string& name : columns) {
       const auto group = std::ranges::find(base_->groups(), name, &ColumnGroup::name);
       if (group == base_->groups().end()) {

@@ -30,7 +30,7 @@ void write(const Source& source, const std::string& location, Context& context) 
     write_hdf5(source, resolved.path, context);
     return;
   }
-  Output output(location);
+  Output output(resolved);
   if (format == "csv") write_csv(source, extension == "tsv" ? '\t' : ',', output, context);
   if (format == "libsvm") write_libsvm(source, output, context);
   if (format == "parquet") write_parquet(source, output, context);

@@ -8,6 +8,7 @@
 #include "hedgerow/core/text.h"
 #include "hedgerow/formula/native_terms.h"
 #include "hedgerow/table/cell_text.h"
+#include "hedgerow/table/settle.h"
 
 namespace hedgerow {
 namespace {
@@ -87,6 +88,7 @@ Examples unlabelled_examples(const Model& model, const Table& raw, std::string_v
     for (const Feature& feature : model.features)
       batch.columns.push_back(read_term(feature.term, reader, from));
     batch.columns.push_back(read_offsets(model.offsets, reader, from));
+    settle(batch, context.memory());
   });
   return examples;
 }
@@ -103,6 +105,7 @@ Examples labelled_examples(const Model& model, const Table& raw, bool weighted,
         (model.is_classifier() ? coded_classes : checked_numbers)(labels, model.label, from));
     columns.push_back(weighted ? checked_weights(from.columns[weight], raw.fields[weight], from)
                                : Column::constant(1, from.rows));
+    settle(examples.table.batches[b], context.memory());
   });
   return examples;
 }

@@ -132,6 +132,18 @@ int64_t Column::ticks_in(int64_t nanos, int64_t ticks) const {
   return result;
 }
 
+void Column::copy_values(std::byte* out) const {
+  visit_storage(storage, [&](auto zero) {
+    const size_t count = value_bytes() / sizeof(zero);
+    if (stride == sizeof(zero)) {
+      std::copy_n(data, value_bytes(), out);
+      return;
+    }
+    for (size_t i = 0; i < count; ++i)
+      std::memcpy(out + i * sizeof(zero), data + static_cast<ptrdiff_t>(i) * stride, sizeof(zero));
+  });
+}
+
 bool Column::has_values() const {
   std::array<double, 64> values;
   for (size_t first = 0; first < rows && type != Type::empty; first += values.size()) {
@@ -211,6 +223,7 @@ Column Column::take(std::span<const uint32_t> kept) const {
     }
     column.stride = sizeof(zero);
   });
+  column.settled = false;
   column.rows = kept.size();
   column.data = memory->values.data();
   column.positions = memory->positions;

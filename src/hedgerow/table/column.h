@@ -61,6 +61,7 @@ struct Column {
   Storage storage = Storage::int8;
   bool nullable = false;  // the least value of an integer storage type means missing
   bool sparse = false;    // values exist only at `positions`; every other row is zero
+  bool settled = false;   // borrowed, or already counted against a memory budget
   size_t rows = 0;
   const std::byte* data = nullptr;
   ptrdiff_t stride = 0;  // in bytes
@@ -102,6 +103,15 @@ struct Column {
 
   // One of this column's times, in ticks of `nanos`.
   int64_t ticks_in(int64_t nanos, int64_t ticks) const;
+
+  // The values held in memory, end to end.
+  size_t value_size() const {
+    return visit_storage(storage, [](auto zero) { return sizeof(zero); });
+  }
+  size_t value_bytes() const {
+    return type == Type::empty ? 0 : value_size() * (sparse ? positions.size() : rows);
+  }
+  void copy_values(std::byte* out) const;
 
   // Whether any value is not missing.
   bool has_values() const;

@@ -16,6 +16,7 @@ class Dictionary {
   std::string_view operator[](size_t code) const {
     return {bytes_.data() + ends_[code], ends_[code + 1] - ends_[code]};
   }
+  size_t bytes() const { return bytes_.size() + ends_.size() * sizeof(size_t); }
   void push_back(std::string_view text) {
     bytes_ += text;
     ends_.push_back(bytes_.size());

@@ -27,6 +27,7 @@ struct SparseRows {
     values.push_back(value);
   }
   void end_row() { starts.push_back(indices.size()); }
+  void append(const SparseRows& more);
 
   // The columns `wanted` of some rows, which are sparse too. Fails if a row has one of them twice.
   std::vector<Column> columns(Range range, std::span<const size_t> wanted,
@@ -34,6 +35,9 @@ struct SparseRows {
 
   // Some rows as columns, leaving out indices from `width` on.
   SparseRows transposed(Range range, size_t width) const;
+
+  // The entries of numeric columns that are not zero.
+  static SparseRows of(std::span<const Column> columns, size_t rows);
 
   // Sorts entries by row. for_each(emit) must call emit(row, index, value) for each, twice alike.
   template <class ForEach>

@@ -1,6 +1,7 @@
 #include "hedgerow/table/table.h"
 
 #include <algorithm>
+#include <charconv>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -8,10 +9,17 @@
 #include "hedgerow/core/buffer.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
+#include "hedgerow/table/settle.h"
 
 namespace hedgerow {
 
 std::string positional_name(size_t index) { return fmt::format("x{}", index); }
+
+std::optional<size_t> position_in_name(std::string_view name) {
+  size_t index = 0;
+  if (!name.empty()) std::from_chars(name.data() + 1, name.data() + name.size(), index);
+  return name == positional_name(index) ? std::optional(index) : std::nullopt;
+}
 
 void Field::absorb(const Field& other, std::string_view source) {
   const auto [low, high] = std::minmax({type, other.type});
@@ -28,6 +36,15 @@ void Field::absorb(const Field& other, std::string_view source) {
 
 std::string Batch::locate(size_t row) const {
   return fmt::format("{}row {}", source.empty() ? "" : quote(source) + ", ", first_row + row + 1);
+}
+
+uint64_t Batch::bytes() const {
+  uint64_t total = 0;
+  for (const Column& column : columns) {
+    total += column.value_bytes() + column.positions.size_bytes() +
+             (column.dictionary ? column.dictionary->bytes() : 0);
+  }
+  return total;
 }
 
 Batch Batch::take(std::span<const uint32_t> kept) const {
@@ -73,17 +90,38 @@ void Table::widen_fields() {
   }
 }
 
+Table Table::slice(Range range) const {
+  Table result{fields, {}};
+  uint64_t start = 0;
+  for (const Batch& batch : batches) {
+    const Range own{std::max<uint64_t>(range.begin, start),
+                    std::min<uint64_t>(range.end, start + batch.rows)};
+    if (own.begin < own.end) {
+      Batch& part = result.batches.emplace_back(
+          Batch{own.size(), {}, batch.source, batch.first_row + own.begin - start});
+      for (const Column& column : batch.columns)
+        part.columns.push_back(column.slice(own.begin - start, own.size()));
+    }
+    start += batch.rows;
+  }
+  return result;
+}
+
 Column Table::concatenate(size_t column) const {
   if (batches.size() == 1 && !batches[0].columns[column].sparse) return batches[0].columns[column];
   const Type type = fields[column].type;
   if (type == Type::real) return Column::from_reals(reals(column));
 
+  const bool is_time = type == Type::date || type == Type::timestamp;
+  const int64_t nanos_per_tick = fields[column].nanos_per_tick;
   const Buffer<int64_t> values(rows());
   Interner levels;
   for (const RowRun& run : runs(batch_rows)) {
     const Column& part = batches[run.batch].columns[column];
     const auto out = std::span(values).subspan(run.position, run.count);
     part.read(run.first, out);
+    for (int64_t& ticks : out.first(is_time ? out.size() : 0))
+      ticks = is_missing(ticks) ? ticks : part.ticks_in(nanos_per_tick, ticks);
     if (part.type != Type::text) continue;
     for (int64_t& code : out) {
       if (!is_missing(code)) code = levels.intern((*part.dictionary)[code]);
@@ -92,15 +130,17 @@ Column Table::concatenate(size_t column) const {
   Column whole = Column::from_integers(values, type);
   if (type == Type::text)
     whole.dictionary = std::make_shared<Dictionary>(std::move(levels).dictionary());
-  if (!batches.empty()) whole.nanos_per_tick = batches[0].columns[column].nanos_per_tick;
+  if (is_time) whole.nanos_per_tick = nanos_per_tick;
   return whole;
 }
 
 Table Table::filter(Context& context,
                     const std::function<std::vector<uint32_t>(size_t batch)>& choose) const {
   Table result{fields, std::vector<Batch>(batches.size())};
-  context.parallel_for(batches.size(),
-                       [&](size_t b) { result.batches[b] = batches[b].take(choose(b)); });
+  context.parallel_for(batches.size(), [&](size_t b) {
+    result.batches[b] = batches[b].take(choose(b));
+    settle(result.batches[b], context.memory());
+  });
   return result;
 }
 
@@ -134,6 +174,14 @@ void require_distinct_names(std::span<const std::string> names, std::string_view
     if (!seen.insert(name).second) {
       fail(ErrorKind::data, "{} has two columns named {}", source, quote(name));
     }
+  }
+}
+
+void require_numbers(std::span<const Field> fields, std::string_view holder) {
+  for (const Field& field : fields) {
+    if (field.type <= Type::real) continue;
+    fail(ErrorKind::data, "column {} is {}, and {} holds only numbers; encode it with a formula",
+         quote(field.name), type_name(field.type), holder);
   }
 }
 

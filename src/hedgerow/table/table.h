@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hedgerow/core/context.h"
+#include "hedgerow/core/range.h"
 #include "hedgerow/table/column.h"
 
 namespace hedgerow {
@@ -28,6 +29,7 @@ struct Field {
 
 // The name of a column that came without one: x0, x1, ...
 std::string positional_name(size_t index);
+std::optional<size_t> position_in_name(std::string_view name);
 
 struct Batch {
   size_t rows = 0;
@@ -37,6 +39,9 @@ struct Batch {
 
   // "'flights.csv', row 12", for errors.
   std::string locate(size_t row) const;
+
+  // Of its values, as they are held.
+  uint64_t bytes() const;
 
   Batch take(std::span<const uint32_t> kept) const;
 };
@@ -68,6 +73,9 @@ struct Table {
   // Makes a field real if any of its columns is, as unsigned integers past 2^63 are.
   void widen_fields();
 
+  // The rows of `range` that there are, without a copy unless they are sparse.
+  Table slice(Range range) const;
+
   // One column, across all the batches.
   Column concatenate(size_t column) const;
 
@@ -79,6 +87,9 @@ struct Table {
 // The position in `available` of each of `wanted`. The error lists every name that is absent.
 std::vector<size_t> find_columns(std::span<const std::string> available,
                                  std::span<const std::string> wanted, std::string_view source);
+
+// Fails, saying that `holder` holds only numbers, unless the fields are numeric.
+void require_numbers(std::span<const Field> fields, std::string_view holder);
 
 // Fails if a name occurs twice.
 void require_distinct_names(std::span<const std::string> names, std::string_view source);

@@ -109,6 +109,14 @@ namespace hedgerow::kernels {
 
 HWY_EXPORT(find_rows);
 
+Route make_route(BitField field, uint32_t first, uint32_t count, std::span<const uint32_t> set) {
+  if (set.empty()) return {field, first, count, {}};
+  if (set.size() == 1) return {field, set[0], 1, {}};
+  Route route{field, 0, 0, std::vector<uint32_t>(field.mask() / 32 + Route::set_padding)};
+  for (const uint32_t bin : set) route.set[bin / 32] |= 1U << bin % 32;
+  return route;
+}
+
 size_t find_rows(const uint64_t* words, size_t rows, const Route& route, bool left, ptrdiff_t ahead,
                  uint32_t* offsets) {
   return HWY_DYNAMIC_DISPATCH(find_rows)(words, rows, route, left, ahead, offsets);

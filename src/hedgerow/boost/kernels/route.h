@@ -19,6 +19,9 @@ struct Route {
   std::vector<uint32_t> set;
 };
 
+// For the bins `set` or, if it is empty, for `count` bins from `first`.
+Route make_route(BitField field, uint32_t first, uint32_t count, std::span<const uint32_t> set);
+
 inline constexpr size_t route_padding = 16;
 
 // Lists, as offsets from `words`, the rows that go left (or right, if not `left`), and returns how

@@ -214,7 +214,8 @@ class PartsSource : public Source {
     uint64_t wave_start = 0;
     for (const auto& part : parts_) {
       for (const ArrowPart::Group& group : part->groups) {
-        if ((done - wave_start) * width >= context.threads() << 24) {
+        if ((done - wave_start) * width >=
+            std::min<uint64_t>(context.threads() << 24, context.memory().limit() / 64)) {
           visit(std::exchange(wave, {}), std::exchange(batches, {}));
           context.report({"reading", wave_start = done, total, {}});
         }

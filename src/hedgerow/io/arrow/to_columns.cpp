@@ -129,6 +129,7 @@ Column ArrowConverter::convert_numbers(const std::shared_ptr<arrow::Array>& arra
   } else if (array->null_count() == 0 && (borrow_ || std::is_same_v<T, float>)) {
     Column column = Column::view(values, array->length(), array);
     column.type = type;
+    column.settled = borrow_;
     return column;
   } else if constexpr (std::is_floating_point_v<T>) {
     return decode_reals(*array, [&](int64_t i) { return values[i]; });

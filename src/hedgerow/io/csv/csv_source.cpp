@@ -7,6 +7,7 @@
 #include "hedgerow/core/text.h"
 #include "hedgerow/io/csv/block_reader.h"
 #include "hedgerow/io/csv/typing.h"
+#include "hedgerow/table/settle.h"
 
 namespace hedgerow {
 namespace {
@@ -30,48 +31,44 @@ class CsvSource : public Source {
     notes_.push_back(parts_.front().dialect.describe());
   }
 
-  // A type is known only at the end of the data, so a scan reads it twice.
+  // A type is known only at the end of the data, so data too large to hold is read twice.
   void scan(Request request, Context& context, const Sink& sink) const override {
-    const std::vector<Verdict> verdicts = survey(request, context, nullptr);
+    const uint64_t most_held = std::min(uint64_t{1} << 28, context.memory().limit() / 8);
+    std::vector<Batch> held;
+    uint64_t bytes = 0;
+    const std::vector<Verdict> verdicts = survey(request, context, [&](Batch batch) {
+      bytes += batch.bytes();
+      held.push_back(std::move(batch));
+      if (bytes > most_held) held.clear();
+    });
+    if (bytes <= most_held) {
+      read_mistaken_columns(held, request, verdicts, context);
+      constexpr size_t piece_batches = 32;
+      for (size_t first = 0; first == 0 || first < held.size(); first += piece_batches) {
+        const auto piece =
+            std::span(held).subspan(first, std::min(piece_batches, held.size() - first));
+        sink(finish({std::move_iterator(piece.begin()), std::move_iterator(piece.end())}, request,
+                    verdicts, context, false));
+      }
+      return;
+    }
     std::vector<WantedColumn> wanted;
     for (size_t c = 0; c < request.size(); ++c)
       wanted.push_back({request[c].index, verdicts[c].type == Type::text});
     csv::read_blocks(parts_, wanted, options_, context, [&](std::vector<Block> blocks) {
       std::vector<Batch> batches;
       for (Block& block : blocks) batches.push_back(std::move(block.batch));
-      sink(finish(std::move(batches), request, verdicts, context));
+      sink(finish(std::move(batches), request, verdicts, context, false));
     });
   }
 
-  // Keeping the blocks saves the second reading, unless a text column had stretches of numbers.
   Table read(Request request, Context& context) const override {
     std::vector<Batch> batches;
-    const std::vector<Verdict> verdicts = survey(request, context, &batches);
-
-    std::vector<size_t> mistaken;
-    std::vector<WantedColumn> wanted;
-    for (size_t c = 0; c < request.size(); ++c) {
-      const auto needs_text = [&](const Batch& batch) {
-        return csv::needs_text(batch.columns[c], verdicts[c]);
-      };
-      if (std::ranges::none_of(batches, needs_text)) continue;
-      mistaken.push_back(c);
-      wanted.push_back({request[c].index, true});
-    }
-    if (!wanted.empty()) {
-      auto batch = batches.begin();
-      csv::read_blocks(parts_, wanted, options_, context, [&](const std::vector<Block>& blocks) {
-        for (const Block& block : blocks) {
-          if (batch == batches.end() || batch->rows != block.batch.rows) {
-            fail(ErrorKind::data, "{} changed while it was being read", description_);
-          }
-          for (size_t i = 0; i < mistaken.size(); ++i)
-            batch->columns[mistaken[i]] = block.batch.columns[i];
-          ++batch;
-        }
-      });
-    }
-    return finish(std::move(batches), request, verdicts, context);
+    const std::vector<Verdict> verdicts = survey(request, context, [&](Batch batch) {
+      settle(batches.emplace_back(std::move(batch)), context.memory());
+    });
+    read_mistaken_columns(batches, request, verdicts, context);
+    return finish(std::move(batches), request, verdicts, context, true);
   }
 
  private:
@@ -85,8 +82,35 @@ class CsvSource : public Source {
     parts_.push_back(std::move(part));
   }
 
-  // Reads everything once and decides the types. The blocks go to `kept`, if it is given.
-  std::vector<Verdict> survey(Request request, Context& context, std::vector<Batch>* kept) const {
+  // Reads again, as text, the text columns in which some block held only numbers.
+  void read_mistaken_columns(std::span<Batch> batches, Request request,
+                             std::span<const Verdict> verdicts, Context& context) const {
+    std::vector<size_t> mistaken;
+    std::vector<WantedColumn> wanted;
+    for (size_t c = 0; c < request.size(); ++c) {
+      const auto needs_text = [&](const Batch& batch) {
+        return csv::needs_text(batch.columns[c], verdicts[c]);
+      };
+      if (std::ranges::none_of(batches, needs_text)) continue;
+      mistaken.push_back(c);
+      wanted.push_back({request[c].index, true});
+    }
+    if (wanted.empty()) return;
+    auto batch = batches.begin();
+    csv::read_blocks(parts_, wanted, options_, context, [&](const std::vector<Block>& blocks) {
+      for (const Block& block : blocks) {
+        if (batch == batches.end() || batch->rows != block.batch.rows)
+          fail(ErrorKind::data, "{} changed while it was being read", description_);
+        for (size_t i = 0; i < mistaken.size(); ++i)
+          batch->columns[mistaken[i]] = block.batch.columns[i];
+        settle(*batch++, context.memory());
+      }
+    });
+  }
+
+  // Reads everything once and decides the types. `keep` is offered each block as it was parsed.
+  std::vector<Verdict> survey(Request request, Context& context,
+                              const std::function<void(Batch)>& keep) const {
     std::vector<csv::Testimony> columns;
     std::vector<WantedColumn> wanted;
     for (const ColumnRequest& column : request) {
@@ -103,7 +127,7 @@ class CsvSource : public Source {
           columns[c].evidence.merge(std::move(block.evidence[c]), block.file, block.first_line);
         }
         blank_rows += block.blank_rows;
-        if (kept != nullptr) kept->push_back(std::move(block.batch));
+        keep(std::move(block.batch));
       }
     });
     if (blank_rows > 0) {
@@ -114,7 +138,7 @@ class CsvSource : public Source {
   }
 
   Table finish(std::vector<Batch> batches, Request request, std::span<const Verdict> verdicts,
-               Context& context) const {
+               Context& context, bool to_keep) const {
     Table table{{}, std::move(batches)};
     for (size_t c = 0; c < request.size(); ++c)
       table.fields.push_back({names_[request[c].index], verdicts[c].type,
@@ -124,6 +148,7 @@ class CsvSource : public Source {
         Column& column = table.batches[b].columns[c];
         column = csv::interpret(column, verdicts[c], options_.missing);
       }
+      if (to_keep) settle(table.batches[b], context.memory());
     });
     return table;
   }

@@ -19,10 +19,10 @@ struct Destination {
   ArrayWriter array;
 };
 
-Destination make_destination(const hdf5::FileWriter& file, const Table& first, Range columns,
-                             const ColumnGroup* group) {
-  const Field field =
-      group != nullptr ? Field{group->name, Type::real} : first.fields[columns.begin];
+Destination make_destination(const hdf5::FileWriter& file, const Table& first,
+                             const ColumnGroup& part) {
+  const Range columns = part.columns;
+  const Field field = part.is_vector ? Field{part.name, Type::real} : first.fields[columns.begin];
   if (field.name.empty() || field.name == "." || field.name.find('/') != std::string::npos) {
     fail(ErrorKind::data, "an HDF5 dataset cannot be named {}, as a column is", quote(field.name));
   }
@@ -30,7 +30,7 @@ Destination make_destination(const hdf5::FileWriter& file, const Table& first, R
       field.type != Type::real && field.type != Type::empty && field.type != Type::text;
   std::optional<ElementType> type = ElementType{integers ? 'i' : 'f', 8};
   if (field.type == Type::text) type.reset();
-  const std::vector<size_t> row_shape(group != nullptr ? 1 : 0, columns.size());
+  const std::vector<size_t> row_shape(part.is_vector ? 1 : 0, columns.size());
   Destination destination{
       columns, field, {file, field.name, type, row_shape, std::max<size_t>(first.rows(), 1024)}};
 
@@ -48,17 +48,12 @@ Destination make_destination(const hdf5::FileWriter& file, const Table& first, R
 std::vector<Destination> make_destinations(const hdf5::FileWriter& file, const Source& source,
                                            const Table& first) {
   std::vector<Destination> destinations;
-  for (size_t c = 0; c < first.fields.size(); c = destinations.back().columns.end) {
-    const auto group = std::ranges::find_if(source.groups(), [&](const ColumnGroup& g) {
-      return g.columns.begin == c && g.columns.end > c;
-    });
-    if (group == source.groups().end()) {
-      destinations.push_back(make_destination(file, first, {c, c + 1}, nullptr));
-      continue;
-    }
-    destinations.push_back(make_destination(file, first, group->columns, &*group));
+  for (const ColumnGroup& part : with_single_columns(source.groups(), first.fields)) {
+    destinations.push_back(make_destination(file, first, part));
+    if (!part.is_vector) continue;
     destinations.back().array.set_attribute(
-        "columns", std::span(source.names()).subspan(c, group->columns.size()), true);
+        "columns", std::span(source.names()).subspan(part.columns.begin, part.columns.size()),
+        true);
   }
   return destinations;
 }

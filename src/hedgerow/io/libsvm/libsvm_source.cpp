@@ -7,7 +7,6 @@
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/io/csv/chunker.h"
-#include "hedgerow/io/csv/numbers.h"
 #include "hedgerow/io/libsvm/parser.h"
 
 namespace hedgerow {
@@ -79,12 +78,14 @@ class LibsvmSource : public Source {
   std::vector<size_t> find(std::span<const std::string> wanted) const override {
     std::vector<size_t> positions;
     for (const std::string& name : wanted) {
-      int64_t index = 0;
-      const bool is_feature = name.starts_with('x') && csv::parse_plain(name.substr(1), index) &&
-                              static_cast<size_t>(index) < most_columns;
-      positions.push_back(is_feature ? names_.size() + index : Source::find({&name, 1})[0]);
-      if (is_feature && static_cast<size_t>(index) - first_index_ < features().size())
-        positions.back() = features().begin + index - first_index_;
+      const size_t index = position_in_name(name).value_or(most_columns);
+      if (index >= most_columns) {
+        positions.push_back(Source::find({&name, 1})[0]);
+      } else {
+        const bool listed = index - first_index_ < features().size();
+        positions.push_back(listed ? features().begin + index - first_index_
+                                   : names_.size() + index);
+      }
     }
     return positions;
   }

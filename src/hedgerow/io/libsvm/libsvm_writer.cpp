@@ -19,20 +19,16 @@ std::string format_rows(const Batch& batch, bool with_query, size_t first_index)
   const std::vector<double> labels = values_of<double>(batch.columns[0]);
   const std::vector<double> queries =
       values_of<double>(with_query ? batch.columns[1] : Column::missing(batch.rows));
-  const auto features = std::span(batch.columns).subspan(with_query ? 2 : 1);
-  const SparseRows rows = SparseRows::gather(batch.rows, [&](auto emit) {
-    for (size_t c = 0; c < features.size(); ++c) {
-      for_each_nonzero(features[c],
-                       [&](size_t row, double value) { emit(row, first_index + c, value); });
-    }
-  });
+  const SparseRows rows =
+      SparseRows::of(std::span(batch.columns).subspan(with_query ? 2 : 1), batch.rows);
   fmt::memory_buffer text;
   const fmt::appender out(text);
   for (size_t row = 0; row < batch.rows; ++row) {
     fmt::format_to(out, FMT_COMPILE("{}"), labels[row]);
     if (!is_missing(queries[row])) fmt::format_to(out, " qid:{}", number_text(queries[row]));
     for (size_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry) {
-      fmt::format_to(out, FMT_COMPILE(" {}:{}"), rows.indices[entry], rows.values[entry]);
+      fmt::format_to(out, FMT_COMPILE(" {}:{}"), first_index + rows.indices[entry],
+                     rows.values[entry]);
     }
     text.push_back('\n');
   }
@@ -59,12 +55,7 @@ void write_libsvm(const Source& source, Output& output, Context& context) {
                          source.names()[groups[0].columns.begin] == positional_name(0);
 
   source.scan(request, context, [&](const Table& piece) {
-    for (const Field& field : piece.fields) {
-      if (field.type <= Type::real) continue;
-      fail(ErrorKind::data,
-           "column {} is {}, and libsvm holds only numbers; encode it with a formula",
-           quote(field.name), type_name(field.type));
-    }
+    require_numbers(piece.fields, "libsvm");
     write_in_order(piece.batches.size(), output, context, [&](size_t b) {
       return format_rows(piece.batches[b], with_query, from_zero ? 0 : 1);
     });

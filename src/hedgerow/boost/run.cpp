@@ -1,0 +1,107 @@
+#include "hedgerow/boost/run.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/hash.h"
+#include "hedgerow/core/text.h"
+#include "hedgerow/data/row_hash.h"
+#include "hedgerow/model/model_file.h"
+
+namespace hedgerow {
+namespace {
+
+constexpr const char* checkpoint_file = "checkpoint.model";
+constexpr const char* fingerprint_key = "fingerprint";
+
+const std::string& checked_name(const std::string& name) {
+  if (name.empty() || name.starts_with('.') || name.find_first_of("/\\") != std::string::npos ||
+      printable(name) != name) {
+    fail(ErrorKind::usage, "a run's name must be a plain file name, not {}", quote(name));
+  }
+  return name;
+}
+
+// A sum, so that neither the order of the rows nor their division among ranks matters.
+int64_t content_of(const Table& table, Context& context, Collective& collective) {
+  std::vector<uint64_t> sums(table.batches.size());
+  context.parallel_for(sums.size(), [&](size_t b) {
+    const std::vector<uint64_t> hashes = hash_rows(table.batches[b], 0);
+    sums[b] = std::reduce(hashes.begin(), hashes.end());
+  });
+  const std::vector<uint64_t> by_rank =
+      collective.concatenate(std::vector{std::reduce(sums.begin(), sums.end())});
+  return static_cast<int64_t>(std::reduce(by_rank.begin(), by_rank.end()));
+}
+
+}  // namespace
+
+Run::Run(const Problem& problem, const Parameters& parameters, Context& context,
+         Collective& collective)
+    : name_(checked_name(parameters.run)),
+      folder_(Folder(parameters.store) / "runs" / name_),
+      interval_(parameters.checkpoint_seconds) {
+  if (collective.rank() == 0) {
+    lock_ = try_lock(Folder(parameters.store), "run-" + hash_name(name_), LockMode::exclusive);
+    if (!lock_) fail(ErrorKind::io, "another process is training the run {}", quote(name_));
+    folder_.remove_files(
+        [](const std::string& /*name*/) { return false; });  // what a killed save left
+  }
+  Model untrained = problem.model;
+  untrained.parameters.erase("trees");  // a run may be taken further
+  fingerprint_ = hash_name(
+      fmt::format("{} {} {}", content_of(problem.train.table, context, collective),
+                  problem.valid ? content_of(problem.valid->table, context, collective) : 0,
+                  model_to_bytes(untrained)));
+}
+
+void Run::restore(Model& model, size_t most_trees, const Context& context) {
+  const std::optional<std::string> bytes = folder_.read(checkpoint_file);
+  if (!bytes) return;
+  Model saved;
+  try {
+    saved = model_from_bytes(*bytes, quote(folder_.name_of(checkpoint_file)));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::data || bytes->empty() ||
+        std::string_view(error.what()).ends_with("upgrade hedgerow"))
+      throw;
+    context.message(fmt::format("{}; starting the run again", error.what()));
+    return;
+  }
+  if (saved.parameters[fingerprint_key] != fingerprint_) {
+    fail(ErrorKind::data,
+         "the run {} was started on other data or with other parameters; choose another name, or "
+         "remove {}",
+         quote(name_), quote(folder_.name_of("")));
+  }
+  saved_trees_ = saved.trees.size();
+  model.trees = std::move(saved.trees);
+  model.trees.resize(std::min(model.trees.size(), most_trees));
+  for (auto& [metric, values] : saved.history) {
+    values.resize(model.trees.size());
+    if (!values.empty()) model.history[metric] = std::move(values);
+  }
+}
+
+void Run::save_if_due(const Model& model) {
+  if (Clock::now() - last_saved_ >= interval_) save(model);
+}
+
+void Run::save(const Model& model) {
+  if (!lock_ || model.trees.size() <= saved_trees_) return;
+  std::string log = "round";
+  for (const auto& [metric, values] : model.history) log += ",valid_" + metric;
+  for (size_t round = 0; round < model.trees.size(); ++round) {
+    log += fmt::format("\n{}", round + 1);
+    for (const auto& [metric, values] : model.history) log += fmt::format(",{}", values[round]);
+  }
+  folder_.write("log.csv", log + '\n');
+  Model saved = model;
+  saved.parameters[fingerprint_key] = fingerprint_;
+  folder_.write(checkpoint_file, model_to_bytes(saved));
+  saved_trees_ = model.trees.size();
+  last_saved_ = Clock::now();
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "hedgerow/boost/problem.h"
+#include "hedgerow/io/folder.h"
+#include "hedgerow/store/lock.h"
+
+namespace hedgerow {
+
+// A named fit that keeps a checkpoint and a log of its metric in a store, and so can be resumed.
+class Run {
+ public:
+  // `problem` must have its bins and its intercept. Fails if another process has the run.
+  Run(const Problem& problem, const Parameters& parameters, Context& context,
+      Collective& collective);
+
+  // Gives `model` the saved trees and history, up to `most_trees`, if there are any. Fails if they
+  // come from other data or parameters.
+  void restore(Model& model, size_t most_trees, const Context& context);
+
+  void save_if_due(const Model& model);
+  void save(const Model& model);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string name_;
+  Folder folder_;
+  std::shared_ptr<void> lock_;  // only the first rank has it, and writes
+  std::string fingerprint_;
+  std::chrono::duration<double> interval_;
+  Clock::time_point last_saved_ = Clock::now();
+  size_t saved_trees_ = 0;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hedgerow {
+
+// "512MB", "1.5 GiB" or a number of bytes. Empty means all that the process may use.
+uint64_t parse_memory(std::string_view text);
+
+// "1.2 GB"
+std::string memory_text(uint64_t bytes);
+
+// Accounts for the memory of one job that grows with its rows. What does not fit goes to disk.
+class MemoryBudget {
+ public:
+  // Holds its bytes until the last copy goes.
+  using Reservation = std::shared_ptr<const void>;
+
+  explicit MemoryBudget(uint64_t limit) : limit_(limit) {}
+
+  uint64_t limit() const { return limit_; }
+
+  // Null if the total would pass `share` of the limit.
+  Reservation reserve(uint64_t bytes, double share);
+
+  // A read-only copy that is mapped from a spill file.
+  std::shared_ptr<const std::byte> spill(std::span<const std::byte> bytes);
+
+  // Lets go of the mapped pages that have been read. They come back if they are read again.
+  void trim();
+
+ private:
+  class Segment;
+
+  uint64_t limit_;
+  std::shared_ptr<std::atomic<uint64_t>> used_ = std::make_shared<std::atomic<uint64_t>>();
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<Segment>> segments_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,217 @@
+#include "hedgerow/data/checkpoint.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
+#include "hedgerow/data/block_cache.h"
+
+namespace hedgerow {
+namespace {
+
+constexpr uint64_t partition_bytes = uint64_t{128} << 20;
+constexpr size_t small_batch_rows = 2048;
+
+// Joins runs of small batches, such as many small files give. The result does not depend on where
+// the pieces end.
+class BatchJoiner {
+ public:
+  std::vector<Batch> add(Table piece) {
+    small_.fields = std::move(piece.fields);
+    std::vector<Batch> ready;
+    for (Batch& batch : piece.batches) {
+      const bool is_small =
+          batch.rows < small_batch_rows && batch.rows * batch.columns.size() < batch_rows;
+      if (!is_small) flush(ready);
+      small_rows_ += is_small ? batch.rows : 0;
+      if (batch.rows > 0) (is_small ? small_.batches : ready).push_back(std::move(batch));
+      if (small_rows_ >= batch_rows || small_rows_ * small_.fields.size() >= 16 * batch_rows)
+        flush(ready);
+    }
+    return ready;
+  }
+
+  void flush(std::vector<Batch>& ready) {
+    if (small_.batches.size() == 1) ready.push_back(std::move(small_.batches[0]));
+    if (small_.batches.size() > 1) {
+      Batch& joined = ready.emplace_back(Batch{small_rows_});
+      for (size_t c = 0; c < small_.fields.size(); ++c)
+        joined.columns.push_back(small_.concatenate(c));
+    }
+    small_.batches.clear();
+    small_rows_ = 0;
+  }
+
+ private:
+  Table small_;
+  size_t small_rows_ = 0;
+};
+
+class CheckpointSource : public Source {
+ public:
+  CheckpointSource(std::shared_ptr<const Source> base, StorageLevel level, Context& context)
+      : Source(*base), base_(std::move(base)), level_(level), blocks_(level) {
+    fields_ = compute(context, [&](size_t /*first*/, std::span<const EncodedBlock> encoded,
+                                   std::span<const BlockBytes> bytes) {
+      for (size_t i = 0; i < encoded.size(); ++i) {
+        starts_.push_back(starts_.back() + encoded[i].rows);
+        nonzeros_ += encoded[i].nonzeros;
+        csr_blocks_ += encoded[i].is_csr ? 1 : 0;
+        bytes_ += bytes[i]->size();
+      }
+    });
+  }
+
+  StorageLevel level() const { return level_; }
+  uint64_t nonzeros() const { return nonzeros_; }
+  uint64_t bytes() const { return bytes_; }
+
+  std::string status() const {
+    const BlockSet::Usage usage = blocks_.usage();
+    return fmt::format("{}, {}, {}, {} ({} CSR, {} dropped), {} in memory, {} on disk",
+                       count_of(starts_.back(), "row"), count_of(width(), "column"),
+                       count_of(nonzeros_, "non-zero"), count_of(starts_.size() - 1, "block"),
+                       csr_blocks_, usage.dropped_blocks, memory_text(usage.in_memory),
+                       memory_text(usage.on_disk));
+  }
+
+  uint64_t count_rows(Context& /*context*/) const override { return starts_.back(); }
+
+  void scan(Request request, Context& context, const Sink& sink) const override {
+    scan_rows(request, {0, starts_.back()}, context, sink);
+  }
+
+  void scan_rows(Request request, Range rows, Context& context, const Sink& sink) const override {
+    std::vector<Field> fields;
+    for (const ColumnRequest& column : request) {
+      fields.push_back(is_too_wide_to_name() ? Field{positional_name(column.index), Type::real}
+                                             : fields_[column.index]);
+    }
+    const size_t first = std::ranges::upper_bound(starts_, rows.begin) - starts_.begin() - 1;
+    const size_t end = std::ranges::lower_bound(starts_, rows.end) - starts_.begin();
+    if (first >= end) sink({fields, {}});
+    fetch({first, std::max(first, end)}, context,
+          [&](size_t from, std::span<const BlockBytes> bytes) {
+            Table piece{fields, std::vector<Batch>(bytes.size())};
+            context.parallel_for(bytes.size(), [&](size_t i) {
+              piece.batches[i] = decode_columns(bytes[i], fields, request);
+            });
+            sink(piece.slice({rows.begin - std::min<uint64_t>(rows.begin, starts_[from]),
+                              rows.end - starts_[from]}));
+          });
+  }
+
+  void scan_sparse(Context& context, const SparseSink& sink) const override {
+    if (!is_too_wide_to_name()) {
+      Source::scan_sparse(context, sink);
+      return;
+    }
+    fetch({0, starts_.size() - 1}, context,
+          [&](size_t /*from*/, std::span<const BlockBytes> bytes) {
+            for (const BlockBytes& block : bytes) sink(decode_rows(block));
+          });
+  }
+
+ private:
+  // Reads the base through, keeps what blocks there is room for, and shows them all to `visit`.
+  template <class Visit>
+  std::vector<Field> compute(Context& context, Visit visit) const {
+    size_t next = 0;
+    const auto keep = [&](size_t count, auto encode) {
+      std::vector<EncodedBlock> encoded(count);
+      std::vector<BlockBytes> bytes(count);
+      context.parallel_for(count, [&](size_t i) {
+        encoded[i] = encode(i);
+        bytes[i] = std::make_shared<std::string>(std::move(encoded[i].bytes));
+        if (!blocks_.put(next + i, bytes[i])) fail_as_changed();
+      });
+      visit(std::exchange(next, next + count), encoded, bytes);
+    };
+    if (is_too_wide_to_name()) {
+      base_->scan_sparse(context, [&](const SparseRows& rows) {
+        keep(1, [&](size_t /*only*/) { return encode_block(rows); });
+      });
+      return {};
+    }
+    const auto keep_batches = [&](std::span<const Batch> batches) {
+      for (size_t count = 0; !batches.empty(); batches = batches.subspan(count)) {
+        count = std::min(batches.size(), 4 * context.threads());
+        keep(count, [&](size_t i) { return encode_block(batches[i]); });
+      }
+    };
+    BatchJoiner joiner;
+    std::vector<Field> fields;
+    base_->scan(all_columns(), context, [&](Table piece) {
+      fields = piece.fields;
+      keep_batches(joiner.add(std::move(piece)));
+    });
+    std::vector<Batch> last;
+    joiner.flush(last);
+    keep_batches(last);
+    return fields;
+  }
+
+  // Calls visit(first, bytes) for runs of the blocks `wanted`, in order. From the first that is
+  // lost, the rest come from one reading of the base.
+  template <class Visit>
+  void fetch(Range wanted, Context& context, Visit visit) const {
+    while (wanted.size() > 0) {
+      std::vector<BlockBytes> bytes(std::min(wanted.size(), 4 * context.threads()));
+      context.parallel_for(bytes.size(),
+                           [&](size_t i) { bytes[i] = blocks_.get(wanted.begin + i); });
+      if (std::ranges::count(bytes, nullptr) > 0) break;
+      visit(std::exchange(wanted.begin, wanted.begin + bytes.size()), bytes);
+    }
+    if (wanted.size() == 0) return;
+    size_t computed = 0;
+    compute(context, [&](size_t first, std::span<const EncodedBlock> /*encoded*/,
+                         std::span<const BlockBytes> bytes) {
+      computed = first + bytes.size();
+      const Range own{std::max(first, wanted.begin), std::min(computed, wanted.end)};
+      if (own.begin < own.end) visit(own.begin, bytes.subspan(own.begin - first, own.size()));
+    });
+    if (computed != starts_.size() - 1) fail_as_changed();
+  }
+
+  [[noreturn]] void fail_as_changed() const {
+    fail(ErrorKind::data,
+         "a lost block of a checkpoint cannot be computed again, because {} has changed",
+         description_);
+  }
+
+  std::shared_ptr<const Source> base_;
+  StorageLevel level_;
+  mutable BlockSet blocks_;
+  std::vector<Field> fields_;
+  std::vector<uint64_t> starts_ = {0};  // each block's first row, and then the total
+  uint64_t nonzeros_ = 0;
+  uint64_t bytes_ = 0;
+  size_t csr_blocks_ = 0;
+};
+
+}  // namespace
+
+Dataset checkpoint(const Dataset& data, std::string_view level, Context& context) {
+  const StorageLevel wanted = StorageLevel::named(level);
+  const auto* already = dynamic_cast<const CheckpointSource*>(&data.source());
+  if (already != nullptr && already->level() == wanted) return data;
+
+  const auto source = std::make_shared<CheckpointSource>(data.shared_source(), wanted, context);
+  const Lineage& before = data.lineage();
+  const size_t partitions =
+      before.partitions_are_chosen ? before.partitions : source->bytes() / partition_bytes + 1;
+  return data.derive(source, {fmt::format("checkpoint in {}", wanted.name()),
+                              {},
+                              partitions,
+                              before.partitions_are_chosen,
+                              nullptr,
+                              [source] { return source->status(); }});
+}
+
+std::optional<uint64_t> count_nonzeros(const Dataset& data) {
+  const auto* source = dynamic_cast<const CheckpointSource*>(&data.source());
+  return source == nullptr ? std::nullopt : std::optional(source->nonzeros());
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,25 @@
+#include "hedgerow/data/lineage.h"
+
+#include <fmt/core.h>
+
+#include "hedgerow/core/hash.h"
+#include "hedgerow/core/text.h"
+
+namespace hedgerow {
+
+std::string Lineage::fingerprint(Context& context) const {
+  // A step with no identity, such as a checkpoint, leaves the rows as they are.
+  if (!identity) return parents.front()->fingerprint(context);
+  std::string text = hash_name(identity(context));
+  for (const auto& parent : parents) text += parent->fingerprint(context);
+  return hash_name(text);
+}
+
+std::string Lineage::explain(size_t depth) const {
+  std::string text = fmt::format("{:{}}{}: {}{}\n", "", 2 * depth, operation,
+                                 count_of(partitions, "partition"), status ? ", " + status() : "");
+  for (const auto& parent : parents) text += parent->explain(depth + 1);
+  return text;
+}
+
+}  // namespace hedgerow
