@@ -8,6 +8,7 @@ void fuzz(std::string_view bytes) {
   const csv::Dialect dialect = csv::guess_dialect(text, {});
   text.erase(0, csv::skip_lines(text, dialect.first_data_line));
 
+  text.reserve(text.size() + csv::text_padding);
   csv::Tokenizer tokens;
   tokens.whole_rows(text, dialect.delimiter);
   tokens.tokenize(text, dialect.delimiter);

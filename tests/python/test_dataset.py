@@ -156,14 +156,16 @@ import re, numpy as np, scipy.sparse, hedgerow as hr
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
 rng, count, shape = np.random.default_rng(0), 3_000_000, (200_000, 3_000_000_000)
-x = scipy.sparse.csr_matrix((rng.random(count) + 1, tuple(rng.integers(0, n, count) for n in shape)), shape)
+places = tuple(rng.integers(0, extent, count) for extent in shape)
+x = scipy.sparse.csr_matrix((rng.random(count) + 1, places), shape)
 open("/proc/self/clear_refs", "w").write("5")
 before = peak()
 data = hr.read(x).checkpoint()
 print((peak() - before) / x.nnz)
 assert (data.shape, data.nonzeros) == (shape, x.nnz)
 back = data.to_scipy()
-assert all(np.array_equal(getattr(back, part), getattr(x, part)) for part in ("data", "indices", "indptr"))
+for part in ("data", "indices", "indptr"):
+    assert np.array_equal(getattr(back, part), getattr(x, part))
 column = int(x.indices.max())
 assert data.select(f"x{column}").to_scipy().sum() == x.data[x.indices == column].sum()
 """

@@ -1,7 +1,6 @@
 #include "hedgerow/model/forest.h"
 
 #include <algorithm>
-#include <array>
 
 namespace hedgerow {
 
@@ -16,10 +15,9 @@ Forest::Forest(std::span<const Tree> trees, std::span<const Feature> features,
 
   for (const Tree& tree : trees) {
     roots_.push_back(steps_.size());
-    for (uint32_t index = 0; index < tree.nodes.size(); ++index) {
-      const Node& node = tree.nodes[index];
+    for (const Node& node : tree.nodes) {
       values_.push_back(node.value);
-      Step& step = steps_.emplace_back(Step{.right = index, .offset = end_of_ones});
+      kernels::Step& step = steps_.emplace_back(kernels::Step());
       if (node.is_leaf()) continue;
       const BitField field = layout.fields[node.feature];
       step = {field.word,
@@ -44,33 +42,13 @@ Forest::Forest(std::span<const Tree> trees, std::span<const Feature> features,
   }
 }
 
-// Several rows go down together, so that each one's loads overlap the others'.
-template <size_t Width>
-void Forest::descend(size_t root, PackedView rows, double* scores) const {
-  const Step* steps = &steps_[root];
-  const uint64_t* bits = bits_.data();
-  std::array<uint32_t, Width> at{};
-  for (uint32_t moving = 1; moving != 0;) {
-    moving = 0;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < Width; ++i) {
-      const Step& step = steps[at[i]];
-      const auto bin = static_cast<uint32_t>(rows.word(step.word)[i] >> step.shift) & step.mask;
-      const uint64_t bit = step.offset + std::min(bin - step.first, step.limit);
-      at[i] = step.right - static_cast<uint32_t>(bits[bit / 64] >> bit % 64 & 1);
-      moving |= steps[at[i]].limit;
-    }
-  }
-  for (size_t i = 0; i < Width; ++i) scores[i] += values_[root + at[i]];
-}
-
 void Forest::add_scores(PackedView rows, std::span<double> scores) const {
-  constexpr size_t width = 16;
   for (const size_t root : roots_) {
-    size_t row = 0;
-    for (; row + width <= scores.size(); row += width)
-      descend<width>(root, rows.from(row), &scores[row]);
-    for (; row < scores.size(); ++row) descend<1>(root, rows.from(row), &scores[row]);
+    for (size_t first = 0; first < scores.size(); first += kernels::most_descending) {
+      const auto run =
+          scores.subspan(first, std::min(kernels::most_descending, scores.size() - first));
+      kernels::descend({&steps_[root], &values_[root], bits_.data()}, rows.from(first), run);
+    }
   }
 }
 

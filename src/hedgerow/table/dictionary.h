@@ -30,10 +30,14 @@ class Dictionary {
 // Gives each distinct string a code, in order of first appearance.
 class Interner {
  public:
-  uint32_t intern(std::string_view text) {
-    const uint64_t key = key_of(text);
-    const size_t slot = probe(key, text);
-    return slots_[slot].code != vacant ? slots_[slot].code : insert(slot, key, text);
+  uint32_t intern(std::string_view text) { return intern(key_of(text), text); }
+
+  // For text after whose start eight bytes can be read. It saves a branch on the length.
+  uint32_t intern_padded(std::string_view text) {
+    if (text.size() - 1 >= 8) return intern(text);
+    uint64_t word = 0;
+    std::memcpy(&word, text.data(), 8);
+    return intern(word & ~uint64_t{0} >> (64 - 8 * text.size()), text);
   }
 
   std::optional<uint32_t> find(std::string_view text) const {
@@ -63,11 +67,11 @@ class Interner {
       uint32_t tail = 0;
       std::memcpy(&head, text.data(), 4);
       std::memcpy(&tail, text.data() + size - 4, 4);
-      return uint64_t{head} << 32 | tail;
+      return head | uint64_t{tail} << 8 * (size - 4);
     }
     if (size == 0) return 0;
-    const auto byte = [&](size_t i) { return uint64_t{static_cast<uint8_t>(text[i])}; };
-    return byte(0) << 16 | byte(size / 2) << 8 | byte(size - 1);
+    const auto byte = [&](size_t i) { return uint64_t{static_cast<uint8_t>(text[i])} << 8 * i; };
+    return byte(0) | byte(size / 2) | byte(size - 1);
   }
   static uint64_t long_key(std::string_view text);
 
@@ -80,6 +84,11 @@ class Interner {
       if ((same && text.size() <= 8) || slot.code == vacant) return index;
       if (same && dictionary_[slot.code] == text) return index;
     }
+  }
+
+  uint32_t intern(uint64_t key, std::string_view text) {
+    const size_t slot = probe(key, text);
+    return slots_[slot].code != vacant ? slots_[slot].code : insert(slot, key, text);
   }
 
   uint32_t insert(size_t slot, uint64_t key, std::string_view text);

@@ -98,7 +98,7 @@ class BlockQueue {
       try {
         // Wide rows get larger blocks, so that a batch still has many.
         const size_t size =
-            std::clamp(dialect.names.size() << 15, size_t{1} << 19, size_t{1} << 24);
+            std::clamp(dialect.names.size() << 15, size_t{1} << 20, size_t{1} << 24);
         ticket.text = chunker_->next(size, buffer);
         ticket.ends_file = chunker_->at_end();
         if (ticket.text.empty()) continue;

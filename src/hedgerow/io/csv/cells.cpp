@@ -92,27 +92,32 @@ Column read_text(const Tokenizer& tokens, size_t column, const CellRules& rules,
                  Evidence& evidence) {
   struct Tally {
     uint32_t first_line;
-    uint32_t count = 0;
-    uint32_t quoted = 0;
+    uint64_t count = 0;  // of all the cells, and in the upper half of the quoted ones
   };
   const std::vector<Row>& rows = tokens.rows();
   const Buffer<int64_t> codes(rows.size());
   std::vector<Tally> tallies;
   Interner interner;
-  for (size_t r = 0; r < rows.size(); ++r) {
-    const uint32_t code = interner.intern(tokens.text(rows[r], column));
-    if (code == tallies.size()) tallies.push_back({rows[r].line});
-    ++tallies[code].count;
-    tallies[code].quoted |= tokens.cell(rows[r], column).quoted;
-    codes[r] = code;
+  const size_t count = rows.size();
+  int64_t* const out = codes.data();
+  for (size_t r = 0, distinct = 0; r < count; ++r) {
+    const Row& row = rows[r];
+    const Cell cell = tokens.cell(row, column);
+    const uint32_t code = interner.intern_padded(tokens.text(cell));
+    if (code == distinct) {
+      tallies.push_back({row.line});
+      ++distinct;
+    }
+    tallies[code].count += 1 + (uint64_t{cell.quoted} << 32);
+    out[r] = code;
   }
   const auto levels = std::make_shared<Dictionary>(std::move(interner).dictionary());
   for (size_t code = 0; code < levels->size(); ++code) {
     const std::string_view text = trim((*levels)[code]);
     const Missing missing = missing_word(text, rules.missing);
     if (missing == Missing::no)
-      testify(text, tallies[code].count, tallies[code].first_line, evidence);
-    evidence.quotes_missing_word |= missing == Missing::usually && tallies[code].quoted != 0;
+      testify(text, static_cast<uint32_t>(tallies[code].count), tallies[code].first_line, evidence);
+    evidence.quotes_missing_word |= missing == Missing::usually && tallies[code].count >> 32 != 0;
   }
   return Column::from_codes(codes, levels);
 }

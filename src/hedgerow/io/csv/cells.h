@@ -48,6 +48,9 @@ struct CellRules {
   std::span<const std::string> missing;
 };
 
+// The tokenized text must be followed by this many bytes that can be read.
+inline constexpr size_t text_padding = 8;
+
 // Plain numbers become a numeric column at once. Anything else becomes a text column of the cells
 // as written, to be interpreted when all the evidence is in.
 Column read_cells(const Tokenizer& tokens, size_t column, const CellRules& rules,

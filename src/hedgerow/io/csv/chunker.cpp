@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "hedgerow/io/csv/cells.h"
 #include "hedgerow/io/csv/dialect.h"
 
 namespace hedgerow::csv {
@@ -19,7 +20,7 @@ Chunker::Chunker(std::unique_ptr<ByteStream> stream, char delimiter, uint64_t sk
 
 std::span<char> Chunker::next(size_t size, Buffer<char>& buffer) {
   for (;; size *= 2) {
-    char* text = buffer.ensure(carried_.size() + size + 1);
+    char* text = buffer.ensure(carried_.size() + size + 1 + text_padding);
     const size_t kept = carried_.copy(text, carried_.size());
     std::string_view filled(text, kept + stream_->read({text + kept, size}));
     at_end_ = filled.size() < kept + size;

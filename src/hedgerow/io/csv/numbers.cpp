@@ -57,11 +57,16 @@ bool take_whole_part(std::string_view& text, char decimal, std::string& out) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
+  const auto is_visible = [](char byte) { return byte > ' ' && byte <= '~'; };
+  if (!text.empty() && is_visible(text.front()) && is_visible(text.back())) return text;
   while (take_prefix(text, spaces) || take_suffix(text, spaces)) continue;
   return text;
 }
 
 std::optional<Number> parse_number(std::string_view text, char decimal) {
+  // Most text fails at once: of the letters, only those of "inf" can start a number.
+  const char letter = text.empty() ? '\0' : static_cast<char>(text[0] | 0x20);
+  if (letter >= 'a' && letter <= 'z' && letter != 'i') return std::nullopt;
   text = trim(text);
   bool negative = text.size() > 2 && text.front() == '(' && text.back() == ')';
   if (negative) text = text.substr(1, text.size() - 2);

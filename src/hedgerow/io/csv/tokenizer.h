@@ -48,10 +48,8 @@ class Tokenizer {
   const Cell& cell(const Row& row, size_t column) const { return cells_[row.first_cell + column]; }
 
   // Without its quotes, or without its padding if it has no quotes.
-  std::string_view text(const Row& row, size_t column) const {
-    const Cell& found = cell(row, column);
-    return {text_ + found.begin, found.size};
-  }
+  std::string_view text(const Cell& found) const { return {text_ + found.begin, found.size}; }
+  std::string_view text(const Row& row, size_t column) const { return text(cell(row, column)); }
 
   // The row's width without the empty cells at its end: zero for a blank row.
   size_t used_width(const Row& row) const {
