@@ -38,7 +38,8 @@ def _with_pyarrow(path: str) -> pa.Table:
 def _scikit_learn(read: Callable[[str], pa.Table], path: str, label: str) -> Any:
     """It is given integer codes, which it encodes far faster than strings."""
     table = read(path).drop_columns(label).unify_dictionaries().combine_chunks()
-    codes, numbers = [], []
+    codes: list[Any] = []
+    numbers: list[Any] = []
     for column in table.columns:
         array = column.chunk(0)
         is_category = pa.types.is_dictionary(array.type)

@@ -16,12 +16,14 @@ from hedgerow.errors import (
     UsageError,
 )
 from hedgerow.formula import Encoder, Formula, load_encoder
+from hedgerow.loader import CsrBatch, Loader, Ragged, RaggedBatch, Sparse
 from hedgerow.matrix import read_matrix, write_matrix
 from hedgerow.model import Model, load_model
 from hedgerow.store import Prepared, Store
 from hedgerow.training import train
 
 __all__ = [
+    "CsrBatch",
     "DataError",
     "DataWarning",
     "Dataset",
@@ -29,10 +31,14 @@ __all__ = [
     "Error",
     "FileError",
     "Formula",
+    "Loader",
     "Model",
     "NotFoundError",
     "OutOfMemoryError",
     "Prepared",
+    "Ragged",
+    "RaggedBatch",
+    "Sparse",
     "Store",
     "UsageError",
     "__version__",

@@ -1,6 +1,8 @@
 """Opening data."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from hedgerow import _core
@@ -8,12 +10,24 @@ from hedgerow._adapters import adapt_column, adapt_files, adapt_table, is_file
 from hedgerow._options import as_texts, documented
 from hedgerow.errors import UsageError
 
+# A function and the arguments with which it makes a dataset again.
+Recipe = tuple[Callable[..., "Dataset"], tuple[Any, ...]]
+
 
 class Dataset:
     """A table that has been described but not read. Its operations are lazy, and keep row order."""
 
-    def __init__(self, native: _core.Dataset) -> None:
+    def __init__(self, native: _core.Dataset, recipe: Recipe | None = None) -> None:
         self._native = native
+        self._recipe = recipe
+
+    def __reduce__(self) -> Recipe:
+        """Another process opens the same files if it can, and is otherwise sent the rows."""
+        return self._recipe or (read, (self.to_arrow(),))
+
+    def _then(self, method: str, *arguments: Any) -> "Dataset":
+        recipe = Dataset._then, (self, method, *arguments)
+        return Dataset(getattr(self._native, method)(*arguments), recipe)
 
     @property
     def columns(self) -> list[str]:
@@ -35,35 +49,40 @@ class Dataset:
 
     def select(self, *columns: str) -> "Dataset":
         """These columns, or groups of columns."""
-        return Dataset(self._native.select(list(columns)))
+        return self._then("select", list(columns))
 
     def filter(self, *conditions: str) -> "Dataset":
         """The rows that pass every comparison, such as "year >= 2020"."""
-        return Dataset(self._native.filter(list(conditions)))
+        return self._then("filter", list(conditions))
 
     def union(self, other: Any) -> "Dataset":
         """These rows, then those of `other`, whose columns are matched by name."""
-        return Dataset(self._native.union(read(other)._native))
+        other = read(other)
+        return Dataset(self._native.union(other._native), (Dataset.union, (self, other)))
 
     def formula(self, formula: str, **options: object) -> "Dataset":
         """The label and the features that `Formula` gives. It is fitted now, and applied lazily."""
         encoder = _core.fit_encoder(self._native, formula, as_texts(options), 0)
-        return Dataset(encoder.encode(self._native))
+        recipe = partial(Dataset.formula, self, formula, **options), ()
+        return Dataset(encoder.encode(self._native), recipe)
 
     def split(self, fraction: float, seed: int = 0) -> tuple["Dataset", "Dataset"]:
         """The rest, and about `fraction` of the rows, chosen by a hash of their values."""
-        rest, held = self._native.split(fraction, seed)
-        return Dataset(rest), Dataset(held)
+        rest, held = (
+            Dataset(native, (_side_of, (self, fraction, seed, side)))
+            for side, native in enumerate(self._native.split(fraction, seed))
+        )
+        return rest, held
 
     def repartition(self, partitions: int) -> "Dataset":
-        return Dataset(self._native.repartition(partitions))
+        return self._then("repartition", partitions)
 
     def coalesce(self, partitions: int) -> "Dataset":
         """With at most this many partitions."""
-        return Dataset(self._native.coalesce(partitions))
+        return self._then("coalesce", partitions)
 
     def partition(self, index: int) -> "Dataset":
-        return Dataset(self._native.partition(index))
+        return self._then("partition", index)
 
     def checkpoint(
         self, level: str = "memory_and_disk", *, threads: int | None = None
@@ -72,7 +91,7 @@ class Dataset:
 
         That is memory, compressed_memory, memory_and_disk or disk, or Spark's name for a level.
         """
-        return Dataset(self._native.checkpoint(level, threads or 0))
+        return self._then("checkpoint", level, threads or 0)
 
     def explain(self) -> str:
         """Prints the plan, with its partitions, sizes and what is cached, and returns it too."""
@@ -115,6 +134,10 @@ class Dataset:
         return Dataset(self._native.with_column(name, adapt_column(values)))
 
 
+def _side_of(data: Dataset, fraction: float, seed: int, side: int) -> Dataset:
+    return data.split(fraction, seed)[side]
+
+
 def read(data: Any, **options: object) -> Dataset:
     """Opens a file, a directory, a glob, a URL or a binary stream; or a table in memory.
 
@@ -123,10 +146,16 @@ def read(data: Any, **options: object) -> Dataset:
     called x0, x1, and so on. The options, all for files, are:
     """
     if is_file(data):
-        return Dataset(_core.read(adapt_files(data), as_texts(options)))
+        recipe = (
+            (partial(read, **options), (data,)) if isinstance(data, str | os.PathLike) else None
+        )
+        return Dataset(_core.read(adapt_files(data), as_texts(options)), recipe)
     if options:
         raise UsageError(f"{', '.join(options)} can be given only with a file")
-    return data if isinstance(data, Dataset) else Dataset(adapt_table(data))
+    if isinstance(data, Dataset):
+        return data
+    is_one_off = hasattr(data, "read_next_batch")
+    return Dataset(adapt_table(data), None if is_one_off else (read, (data,)))
 
 
 read.__doc__ = documented(read.__doc__, "reading")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hedgerow import _core
 from hedgerow.dataset import read
+from hedgerow.errors import UsageError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -69,7 +70,10 @@ class Model:
         """
         dataset = read(data)
         if label is not None:
-            dataset = dataset._with_column(self._facts["label"], label)
+            name = self._facts["label"]
+            if isinstance(label, str) or name in dataset.columns:
+                raise UsageError(f"label takes an array, for data that has no column {name!r}")
+            dataset = dataset._with_column(name, label)
         if weight is not None and not isinstance(weight, str):
             dataset, weight = dataset._with_column(WEIGHT, weight), WEIGHT
         return self._native.evaluate(dataset._native, weight or "", threads or 0)

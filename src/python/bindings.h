@@ -13,6 +13,7 @@ void bind_files(nanobind::module_& module);
 void bind_formula(nanobind::module_& module);
 void bind_data(nanobind::module_& module);
 void bind_store(nanobind::module_& module);
+void bind_loader(nanobind::module_& module);
 void bind_model(nanobind::module_& module);
 
 // Paths travel as bytes too, from os.fsencode.

@@ -1,6 +1,7 @@
 #include "hedgerow/boost/parameters.h"
 #include "hedgerow/formula/encoder.h"
 #include "hedgerow/io/read_options.h"
+#include "hedgerow/loader/loader.h"
 #include "hedgerow/store/store.h"
 #include "python/bindings.h"
 #include "python/call.h"
@@ -24,12 +25,14 @@ void bind(nb::module_& module) {
       {"reading", describe<ReadOptions>()},
       {"encoding", describe<EncoderOptions>()},
       {"preparing", describe<PrepareOptions>()},
+      {"loading", describe<LoaderOptions>()},
       {"training", describe<Parameters>()}};
   register_errors();
   bind_files(module);
   bind_data(module);
   bind_formula(module);
   bind_store(module);
+  bind_loader(module);
   bind_model(module);
 }
 

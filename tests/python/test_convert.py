@@ -105,3 +105,32 @@ def test_bad_libsvm(tmp_path, line, message):
     (tmp_path / "t.libsvm").write_text(f"0 1:1\n{line}\n")
     with pytest.raises(hr.DataError, match=message):
         hr.read(tmp_path / "t.libsvm").to_arrow()
+
+
+RICH = pa.table(
+    {
+        "a": [1, 2],
+        "id": pa.array([2**63 + 1, 2**63 + 2], pa.uint64()),
+        "money": pa.array(["12345678901234567.89", "1.10"]).cast(pa.decimal128(19, 2)),
+        "zoned": pa.array([0, 1], pa.timestamp("ms", "US/Eastern")),
+        "v": [[1.0, 2.0], [3.0, 4.0]],
+    }
+)
+
+
+def test_a_selection_and_a_filter_keep_arrows_types():
+    assert hr.read(RICH).filter("a > 1").to_arrow().equals(RICH[1:])
+    assert hr.read(RICH).select("v", "id").to_arrow().equals(RICH.select(["v", "id"]))
+
+
+def test_kept_keys_have_all_their_digits(cli, tmp_path):
+    hr.read(RICH).write(tmp_path / "rich.parquet")
+    hr.train({"a": [1, 2], "y": [0.5, 1.5]}, "y ~ a", trees=1).save(tmp_path / "m")
+    printed = cli("predict", "m", "rich.parquet", "--keep", "id,money").stdout
+    assert printed.splitlines()[1].startswith(f"{2**63 + 1},12345678901234567.89,")
+
+
+def test_integers_past_64_bits_stay_distinct(tmp_path):
+    ids = ["12345678901234567891", "12345678901234567892"]
+    (tmp_path / "ids.csv").write_text("\n".join(["id", *ids]))
+    assert hr.read(tmp_path / "ids.csv").to_arrow()["id"].to_pylist() == ids

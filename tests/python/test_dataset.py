@@ -174,3 +174,27 @@ assert data.select(f"x{column}").to_scipy().sum() == x.data[x.indices == column]
     assert bytes_per_nonzero < 100
     with pytest.raises(hr.DataError, match="3,000,000,000 columns"):
         hr.read(scipy.sparse.csr_matrix((2, 3_000_000_000))).split(0.5)
+
+
+def test_a_union_of_libsvm_files_has_the_features_of_both(tmp_path):
+    (tmp_path / "a.svm").write_text("1 1:2\n")
+    (tmp_path / "b.svm").write_text("0 3:4\n")
+    both = hr.read(tmp_path / "a.svm").union(tmp_path / "b.svm")
+    assert both.to_arrow().to_pydict() == hr.read(tmp_path / "*.svm").to_arrow().to_pydict()
+    assert both.columns[-1] == "x3"
+
+
+def test_levels_that_look_like_numbers_survive_every_operation(tmp_path):
+    model = hr.train({"c": ["07", "7", "x"] * 50, "y": [1, 0, 0] * 50}, "y ~ c", trees=5)
+    expected = set(model.predict({"c": ["07"]}))
+    (tmp_path / "new.csv").write_text("c,n\n" + "".join(f"07,{n}\n" for n in range(20)))
+    (tmp_path / "hive/c=07").mkdir(parents=True)
+    (tmp_path / "hive/c=07/a.csv").write_text("n\n1\n")
+    new = hr.read(tmp_path / "new.csv")
+    for data in (new, new.checkpoint(), new.split(0.5)[0], tmp_path / "hive"):
+        assert set(model.predict(data)) == expected
+
+
+def test_a_filter_takes_one_comparison():
+    with pytest.raises(hr.UsageError, match="one comparison"):
+        hr.read({"c": ["p", "q"]}).filter("c != p and c != q")

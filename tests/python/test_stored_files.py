@@ -31,3 +31,14 @@ def test_store_version_1(tmp_path):
     assert (entry["formula"], entry["train_rows"], store.verify()) == ("n ~ x + s", 3, [])
     folder = tmp_path / "store/entries" / entry["key"] / entry["build"]
     assert hr.read(folder / "train").to_arrow().to_pydict() == ROWS
+
+
+def test_loader_state_version_1():
+    rows = {"n": range(1000)}
+    state = {"version": 1, "rows": 1000, "shuffle": True, "seed": 5, "window": 600}
+    loader = hr.Loader(rows, 4, window=600, seed=5)
+    loader.load_state_dict(
+        {**state, "data": "58c180c312f9ce5cc9cbf2974b935431", "epoch": 2, "position": 4}
+    )
+    assert next(iter(loader))["n"].tolist() == [377, 806, 848, 722]
+    assert next(iter(hr.Loader(rows, 4)))["n"].tolist() == [932, 619, 907, 604]

@@ -159,3 +159,8 @@ except KeyboardInterrupt:
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert done.stdout == b"2\n", done.stderr
+
+
+def test_a_time_column_of_nan_is_missing(table):
+    model = hr.train(table, "amount ~ when", trees=3)
+    assert model.predict({"when": np.array([np.nan])}) == model.predict({"when": [None]})

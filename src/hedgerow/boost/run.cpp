@@ -15,7 +15,7 @@ namespace {
 constexpr const char* checkpoint_file = "checkpoint.model";
 constexpr const char* fingerprint_key = "fingerprint";
 
-const std::string& checked_name(const std::string& name) {
+std::string checked_name(const std::string& name) {
   if (name.empty() || name.starts_with('.') || name.find_first_of("/\\") != std::string::npos ||
       printable(name) != name) {
     fail(ErrorKind::usage, "a run's name must be a plain file name, not {}", quote(name));

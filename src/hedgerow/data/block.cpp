@@ -213,7 +213,7 @@ Batch decode_columns(const BlockBytes& bytes, std::span<const Field> fields, Req
   auto next = sparse.begin();
   for (size_t c = 0; c < request.size(); ++c) {
     const std::optional<Column>& own = apart[request[c].index];
-    Column& column = batch.columns.emplace_back(own ? *own : std::move(*next++));
+    Column& column = batch.columns.emplace_back(own ? *own : *next++);
     if (own || fields[c].type == Type::real) continue;
     std::vector<int64_t> integers(column.positions.size());
     read_keys(column.stored(), Domain::integer, 0, integers);

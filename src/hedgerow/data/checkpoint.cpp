@@ -78,18 +78,30 @@ class CheckpointSource : public Source {
 
   uint64_t count_rows(Context& /*context*/) const override { return starts_.back(); }
 
+  std::vector<Field> fields(Request request, Context& context) const override {
+    if (lacks_text_for(request)) return base_->fields(request, context);
+    std::vector<Field> result;
+    for (const ColumnRequest& column : request) {
+      result.push_back(is_too_wide_to_name() ? Field{positional_name(column.index), Type::real}
+                                             : fields_[column.index]);
+    }
+    return result;
+  }
+
   void scan(Request request, Context& context, const Sink& sink) const override {
     scan_rows(request, {0, starts_.back()}, context, sink);
   }
 
   void scan_rows(Request request, Range rows, Context& context, const Sink& sink) const override {
-    std::vector<Field> fields;
-    for (const ColumnRequest& column : request) {
-      fields.push_back(is_too_wide_to_name() ? Field{positional_name(column.index), Type::real}
-                                             : fields_[column.index]);
+    if (lacks_text_for(request)) {
+      base_->scan_rows(request, rows, context, sink);
+      return;
     }
+    const std::vector<Field> fields = this->fields(request, context);
     const size_t first = std::ranges::upper_bound(starts_, rows.begin) - starts_.begin() - 1;
-    const size_t end = std::ranges::lower_bound(starts_, rows.end) - starts_.begin();
+    const size_t end =
+        std::ranges::lower_bound(starts_, std::min<uint64_t>(rows.end, starts_.back())) -
+        starts_.begin();
     if (first >= end) sink({fields, {}});
     fetch({first, std::max(first, end)}, context,
           [&](size_t from, std::span<const BlockBytes> bytes) {
@@ -114,6 +126,14 @@ class CheckpointSource : public Source {
   }
 
  private:
+  // The blocks hold "07" as 7, which a model that was trained on text takes for another level.
+  bool lacks_text_for(Request request) const {
+    return !is_too_wide_to_name() && std::ranges::any_of(request, [&](const ColumnRequest& column) {
+      const Type type = fields_[column.index].type;
+      return column.expect == Expect::verbatim && type != Type::text && type != Type::empty;
+    });
+  }
+
   // Reads the base through, keeps what blocks there is room for, and shows them all to `visit`.
   template <class Visit>
   std::vector<Field> compute(Context& context, Visit visit) const {

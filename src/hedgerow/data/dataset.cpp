@@ -128,9 +128,9 @@ Dataset Dataset::partition(int64_t index) const {
   const size_t count = lineage_->partitions;
   if (static_cast<size_t>(index) >= count)
     fail(ErrorKind::usage, "there is no partition {} among {}", index, count);
-  const std::string what = fmt::format("partition {} of {}", index, count);
+  std::string what = fmt::format("partition {} of {}", index, count);
   return derive(partition_source(source_, index, count),
-                {what, {}, 1, false, [what](Context& /*context*/) { return what; }});
+                {what, {}, 1, false, [text = what](Context& /*context*/) { return text; }});
 }
 
 Dataset read(const Listing& files, ReadOptions options, Context& context) {

@@ -10,18 +10,24 @@ namespace {
 
 class UnionSource : public Source {
  public:
+  // A libsvm file has every feature, but names only those up to its last: the wider side leads.
   UnionSource(SourcePointer first, SourcePointer second)
-      : Source(*first), parts_{std::move(first), std::move(second)} {
+      : Source(second->width() > first->width() ? *second : *first),
+        parts_{std::move(first), std::move(second)} {
     description_ = "the union";
-    in_second_ = parts_[1]->find(parts_[0]->all_names());
-    parts_[0]->find(parts_[1]->all_names());
+    for (size_t side = 0; side < 2; ++side) {
+      indices_[side] = parts_[side]->find(all_names());
+      parts_[side]->find(parts_[1 - side]->all_names());
+    }
   }
 
   // Pieces must have the same fields, so each side is first asked for its types.
   void scan(Request request, Context& context, const Sink& sink) const override {
     std::vector<ColumnRequest> requests[2] = {{request.begin(), request.end()},
                                               {request.begin(), request.end()}};
-    for (ColumnRequest& column : requests[1]) column.index = in_second_[column.index];
+    for (size_t side = 0; side < 2; ++side) {
+      for (ColumnRequest& column : requests[side]) column.index = indices_[side][column.index];
+    }
     std::vector<Field> fields = parts_[0]->fields(requests[0], context);
     const std::vector<Field> others = parts_[1]->fields(requests[1], context);
     for (size_t c = 0; c < fields.size(); ++c)
@@ -35,7 +41,7 @@ class UnionSource : public Source {
 
  private:
   SourcePointer parts_[2];
-  std::vector<size_t> in_second_;
+  std::vector<size_t> indices_[2];
 };
 
 // What the two sides of a split learn once, and share.
@@ -57,8 +63,17 @@ class SplitSource : public Source {
 
   void scan(Request request, Context& context, const Sink& sink) const override {
     HashSplit split = planned(context);
-    base_->scan(all_, context, [&](const Table& piece) {
-      sink(side_of(select_columns(piece, request), split.mark(piece, context), held_, context));
+    // A column that is wanted verbatim is read twice, as the hash must not depend on the request.
+    std::vector<ColumnRequest> read = all_;
+    std::vector<ColumnRequest> wanted(request.begin(), request.end());
+    for (ColumnRequest& column : wanted) {
+      if (column.expect != Expect::verbatim) continue;
+      read.push_back(column);
+      column.index = read.size() - 1;
+    }
+    base_->scan(read, context, [&](const Table& piece) {
+      const RowMarks marks = split.mark(select_columns(piece, all_), context);
+      sink(side_of(select_columns(piece, wanted), marks, held_, context));
     });
   }
 

@@ -30,13 +30,10 @@ std::string files_identity(const Listing& listing, Context& context) {
   return identity;
 }
 
-std::string content_identity(const Source& source, Context& context) {
+std::string values_identity(const Source& source, Request request, Context& context) {
   Hasher values;
-  std::string columns = fmt::format("{}", source.has_names());
-  for (const ColumnGroup& group : source.groups())
-    columns += fmt::format(" {} {}", hash_name(group.name), group.columns.begin);
   std::vector<Field> fields;
-  source.scan(source.all_columns(), context, [&](const Table& piece) {
+  source.scan(request, context, [&](const Table& piece) {
     std::vector<std::vector<uint64_t>> hashes(piece.batches.size());
     context.parallel_for(hashes.size(), [&](size_t b) {
       hashes[b] = hash_rows(piece.batches[b], 0, EmptyText::is_a_value);
@@ -44,9 +41,18 @@ std::string content_identity(const Source& source, Context& context) {
     for (const auto& batch : hashes) values.add(std::as_bytes(std::span(batch)));
     fields = piece.fields;
   });
+  std::string identity = values.name();
   for (const Field& field : fields)
-    columns += fmt::format(" {} {}", hash_name(field.name), type_name(field.type));
-  return columns + values.name();
+    identity += fmt::format(" {} {}", hash_name(field.name), type_name(field.type));
+  return identity;
+}
+
+std::string content_identity(const Source& source, Context& context) {
+  std::string identity = fmt::format(
+      "{} {}", values_identity(source, source.all_columns(), context), source.has_names());
+  for (const ColumnGroup& group : source.groups())
+    identity += fmt::format(" {} {}", hash_name(group.name), group.columns.begin);
+  return identity;
 }
 
 }  // namespace hedgerow

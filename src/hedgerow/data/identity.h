@@ -12,7 +12,10 @@ namespace hedgerow {
 // that were listed, since what was learned in opening them would be stale.
 std::string files_identity(const Listing& listing, Context& context);
 
-// The names, the types and every value, in order.
+// The names, the types and every value of some columns, in order. Saved loader states hold it.
+std::string values_identity(const Source& source, Request request, Context& context);
+
+// The same for all the columns, and their groups.
 std::string content_identity(const Source& source, Context& context);
 
 }  // namespace hedgerow

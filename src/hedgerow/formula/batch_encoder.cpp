@@ -36,7 +36,6 @@ class Screen {
   }
 
   Column numbers(Column column, const Factor& factor) {
-    if (kind_of(column.type) == Kind::time) column = Column::from_reals(reals_of(column));
     const bool may_lack =
         column.nullable || column.type == Type::real || column.type == Type::empty;
     if (rule_ == "keep" || !may_lack) return column;
@@ -102,7 +101,7 @@ BatchEncoder::BatchEncoder(const EncodingPlan& plan, const FactorReader& reader,
   for (const EncodingPlan::Part& part : plan.parts) {
     const Column column = reader.read(part.factor, batch);
     columns_.push_back(part.level_count > 0 ? screen.positions(column, part.levels, part.factor)
-                                            : screen.numbers(column, part.factor));
+                                            : screen.numbers(numbers_of(column), part.factor));
   }
   if (const auto& label = plan.encoder.label; label && labelled) {
     const Column column = read_factor(label->factor, label->kind, batch.columns.back(), batch);
@@ -133,6 +132,30 @@ void BatchEncoder::multiply(std::span<const size_t> term, std::vector<int64_t>& 
       });
     }
   }
+}
+
+bool has_label(const Encoder& encoder, const Dataset& data) {
+  return encoder.label && std::ranges::count(data.names(), encoder.label->factor.column) > 0;
+}
+
+std::vector<ColumnRequest> request_to_encode(const Encoder& encoder, const Dataset& data) {
+  std::vector<Input> label;
+  if (encoder.label && has_label(encoder, data))
+    label.push_back({encoder.label->factor.column, encoder.label->kind});
+  return request_inputs(data, encoder.inputs, label);
+}
+
+BatchEncoders encode_batches(const EncodingPlan& plan, const Table& table, std::string_view source,
+                             Context& context) {
+  const FactorReader reader(plan.encoder.inputs, table, source);
+  const bool labelled = table.fields.size() > plan.encoder.inputs.size();
+  if (labelled && plan.encoder.label)
+    require_kind(table.fields.back(), plan.encoder.label->kind, source);
+  BatchEncoders batches(table.batches.size());
+  context.parallel_for(batches.size(), [&](size_t b) {
+    batches[b].emplace(plan, reader, table.batches[b], labelled);
+  });
+  return batches;
 }
 
 }  // namespace hedgerow

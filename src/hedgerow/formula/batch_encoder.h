@@ -35,6 +35,7 @@ class BatchEncoder {
                bool labelled);
 
   size_t rows() const { return rows_; }
+  const Column& column(size_t part) const { return columns_[part]; }
   const Column& labels() const { return columns_.back(); }
 
   // Calls emit(row, column, value) for each entry that is not zero, term by term.
@@ -74,5 +75,16 @@ class BatchEncoder {
   size_t rows_;
   std::vector<Column> columns_;  // by part: a number, or the position of a level; then any label
 };
+
+using BatchEncoders = std::vector<std::optional<BatchEncoder>>;
+
+bool has_label(const Encoder& encoder, const Dataset& data);
+
+// The inputs, and then the label if the data has it.
+std::vector<ColumnRequest> request_to_encode(const Encoder& encoder, const Dataset& data);
+
+// `table` has those columns.
+BatchEncoders encode_batches(const EncodingPlan& plan, const Table& table, std::string_view source,
+                             Context& context);
 
 }  // namespace hedgerow

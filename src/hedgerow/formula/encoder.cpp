@@ -1,6 +1,7 @@
 #include "hedgerow/formula/encoder.h"
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -97,6 +98,7 @@ EncoderFitter::EncoderFitter(const Dataset& data, std::string_view formula, Enco
   std::set<Factor> distinct;
   for (const Term& term : terms.terms) distinct.insert(term.begin(), term.end());
   factors_.assign(distinct.begin(), distinct.end());
+  moments_.resize(factors_.size());
   counts_.resize(factors_.size() + 1);
   encoder_ = {options_.invalid, inputs_of(factors_, data.source()), std::move(terms.terms),
               terms.intercept};
@@ -108,11 +110,8 @@ void EncoderFitter::add(const Table& piece, Context& context) {
   std::vector<Input>& inputs = encoder_.inputs;
   for (size_t c = 0; c < inputs.size(); ++c) inputs[c].kind = kind_of(piece.fields[c].type);
   const FactorReader reader(inputs, piece, source_);
-  std::vector<size_t> categories;
-  for (size_t f = 0; f < factors_.size(); ++f) {
-    if (reader.kind(factors_[f]) != Kind::text) continue;
-    categories.push_back(f);
-    encoder_.levels[factors_[f]];
+  for (const Factor& factor : factors_) {
+    if (reader.kind(factor) == Kind::text) encoder_.levels[factor];
   }
   auto& label = encoder_.label;
   if (label) label->kind = kind_of(piece.fields.back().type);
@@ -120,11 +119,22 @@ void EncoderFitter::add(const Table& piece, Context& context) {
       (kind_of(label->factor, label->kind) == Kind::text || options_.index_label.value_or(false)))
     label->levels.emplace();
 
+  std::mutex moments_mutex;
   Table texts{{}, std::vector<Batch>(piece.batches.size())};
   context.parallel_for(piece.batches.size(), [&](size_t b) {
     const Batch& batch = piece.batches[b];
     texts.batches[b] = {batch.rows, std::vector<Column>(counts_.size())};
-    for (const size_t f : categories) texts.batches[b].columns[f] = reader.read(factors_[f], batch);
+    for (size_t f = 0; f < factors_.size(); ++f) {
+      const Column column = reader.read(factors_[f], batch);
+      if (column.type == Type::text) {
+        texts.batches[b].columns[f] = column;
+        continue;
+      }
+      Moments own;
+      own.add(numbers_of(column));
+      const std::scoped_lock lock(moments_mutex);
+      moments_[f].add(own);
+    }
     if (label && label->levels)
       texts.batches[b].columns.back() =
           as_text(read_factor(label->factor, label->kind, batch.columns.back(), batch));
@@ -137,8 +147,11 @@ void EncoderFitter::add(const Table& piece, Context& context) {
 Encoder EncoderFitter::finish() const {
   Encoder encoder = encoder_;
   for (size_t f = 0; f < factors_.size(); ++f) {
-    if (encoder.levels.contains(factors_[f]))
+    if (encoder.levels.contains(factors_[f])) {
       encoder.levels[factors_[f]] = ordered(counts_[f], options_.order);
+    } else {
+      encoder.scalings[factors_[f]] = moments_[f].scaling();
+    }
   }
   if (encoder.label && encoder.label->levels)
     encoder.label->levels = ordered(counts_.back(), "frequency_desc");

@@ -9,6 +9,7 @@
 #include "hedgerow/core/option.h"
 #include "hedgerow/data/levels.h"
 #include "hedgerow/formula/inputs.h"
+#include "hedgerow/formula/moments.h"
 #include "hedgerow/formula/parser.h"
 
 namespace hedgerow {
@@ -30,6 +31,7 @@ struct Encoder {
   std::vector<Term> terms;
   bool intercept = true;
   std::map<Factor, std::vector<std::string>> levels;  // of each category among the terms
+  std::map<Factor, Scaling> scalings;                 // of each number
 
   struct Label {
     Factor factor;
@@ -73,6 +75,7 @@ class EncoderFitter {
   Encoder encoder_;
   std::vector<ColumnRequest> request_;
   std::vector<Factor> factors_;      // each once
+  std::vector<Moments> moments_;     // for each of them
   std::vector<LevelCounts> counts_;  // for each of them, and then for the label
 };
 

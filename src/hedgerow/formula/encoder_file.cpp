@@ -17,6 +17,8 @@ Encoder read_encoder(const Json& json) {
       "its rule for invalid values is unknown");
   for (const Json& entry : json.at("categories"))
     entry.at("levels").get_to(encoder.levels[entry.at("factor").get<Factor>()]);
+  for (const Json& entry : json.at("numbers"))
+    encoder.scalings[entry.at("factor").get<Factor>()] = {entry.at("centre"), entry.at("spread")};
   if (const Json& label = json.at("label"); !label.is_null()) {
     encoder.label = {label.at("factor").get<Factor>(),
                      stored_enum(label.at("kind"), Kind::text, kind_name)};
@@ -25,7 +27,11 @@ Encoder read_encoder(const Json& json) {
   const StoredInputs inputs(encoder.inputs);
   for (const Term& term : encoder.terms) {
     require_stored(!term.empty(), "a term is empty");
-    for (const Factor& factor : term) inputs.check(factor, encoder.levels.contains(factor));
+    for (const Factor& factor : term) {
+      inputs.check(factor, encoder.levels.contains(factor));
+      require_stored(encoder.levels.contains(factor) || encoder.scalings.contains(factor),
+                     "a number has no scaling");
+    }
   }
   for (const Encoder::Block& block : encoder.blocks())
     require_stored(block.width > 0, "a term has no columns");
@@ -35,11 +41,18 @@ Encoder read_encoder(const Json& json) {
 }  // namespace
 
 std::string encoder_to_bytes(const Encoder& encoder) {
-  Json json = {{"invalid", encoder.invalid},  {"inputs", encoder.inputs},
-               {"terms", encoder.terms},      {"intercept", encoder.intercept},
-               {"categories", Json::array()}, {"label", nullptr}};
+  Json json = {{"invalid", encoder.invalid},
+               {"inputs", encoder.inputs},
+               {"terms", encoder.terms},
+               {"intercept", encoder.intercept},
+               {"categories", Json::array()},
+               {"numbers", Json::array()},
+               {"label", nullptr}};
   for (const auto& [factor, levels] : encoder.levels)
     json["categories"].push_back({{"factor", factor}, {"levels", levels}});
+  for (const auto& [factor, scaling] : encoder.scalings)
+    json["numbers"].push_back(
+        {{"factor", factor}, {"centre", scaling.centre}, {"spread", scaling.spread}});
   if (const auto& label = encoder.label) {
     json["label"] = {{"factor", label->factor},
                      {"kind", kind_name(label->kind)},

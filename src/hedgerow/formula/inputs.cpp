@@ -124,7 +124,11 @@ FactorReader::FactorReader(std::span<const Input> inputs, const Table& table,
     : inputs_(inputs) {
   for (size_t c = 0; c < inputs.size(); ++c) {
     position_of_.emplace(inputs[c].name, c);
-    require_kind(table.fields[c], inputs[c].kind, source);
+    // pandas takes any column that has no values for numbers.
+    const auto has_values = [&](const Batch& batch) { return batch.columns[c].has_values(); };
+    if (!can_stand_for(kind_of(table.fields[c].type), inputs[c].kind) &&
+        std::ranges::any_of(table.batches, has_values))
+      require_kind(table.fields[c], inputs[c].kind, source);
   }
 }
 
@@ -172,6 +176,10 @@ std::vector<double> reals_of(const Column& column) {
     seconds[row] = static_cast<double>(whole) * seconds_per_tick + static_cast<double>(nanos) / 1e9;
   }
   return seconds;
+}
+
+Column numbers_of(const Column& column) {
+  return kind_of(column.type) == Kind::time ? Column::from_reals(reals_of(column)) : column;
 }
 
 }  // namespace hedgerow

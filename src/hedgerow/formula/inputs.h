@@ -61,4 +61,7 @@ class FactorReader {
 // The values as reals, with times in seconds from 1970.
 std::vector<double> reals_of(const Column& column);
 
+// The column itself, unless it holds times: then their seconds.
+Column numbers_of(const Column& column);
+
 }  // namespace hedgerow

@@ -11,32 +11,6 @@
 namespace hedgerow {
 namespace {
 
-using BatchEncoders = std::vector<std::optional<BatchEncoder>>;
-
-bool has_label(const Encoder& encoder, const Dataset& data) {
-  return encoder.label && std::ranges::count(data.names(), encoder.label->factor.column) > 0;
-}
-
-std::vector<ColumnRequest> request_for(const Encoder& encoder, const Dataset& data) {
-  std::vector<Input> label;
-  if (encoder.label && has_label(encoder, data))
-    label.push_back({encoder.label->factor.column, encoder.label->kind});
-  return request_inputs(data, encoder.inputs, label);
-}
-
-BatchEncoders encode_batches(const EncodingPlan& plan, const Table& table, std::string_view source,
-                             Context& context) {
-  const FactorReader reader(plan.encoder.inputs, table, source);
-  const bool labelled = table.fields.size() > plan.encoder.inputs.size();
-  if (labelled && plan.encoder.label)
-    require_kind(table.fields.back(), plan.encoder.label->kind, source);
-  BatchEncoders batches(table.batches.size());
-  context.parallel_for(batches.size(), [&](size_t b) {
-    batches[b].emplace(plan, reader, table.batches[b], labelled);
-  });
-  return batches;
-}
-
 EncodedMatrix transform_table(const Encoder& encoder, const Table& table, std::string_view source,
                               Context& context) {
   const EncodingPlan plan(encoder);
@@ -110,7 +84,7 @@ class EncodedSource : public Source {
     std::vector<Field> fields;
     for (const ColumnRequest& column : request)
       fields.push_back({names_[column.index], Type::real});
-    data_.source().scan(request_for(encoder_, data_), context, [&](const Table& raw) {
+    data_.source().scan(request_to_encode(encoder_, data_), context, [&](const Table& raw) {
       const BatchEncoders batches = encode_batches(plan, raw, description_, context);
       Table piece{fields, std::vector<Batch>(batches.size())};
       context.parallel_for(batches.size(),
@@ -141,7 +115,7 @@ class EncodedSource : public Source {
 }  // namespace
 
 EncodedMatrix transform(const Encoder& encoder, const Dataset& data, Context& context) {
-  return transform_table(encoder, data.source().read(request_for(encoder, data), context),
+  return transform_table(encoder, data.source().read(request_to_encode(encoder, data), context),
                          data.source().description(), context);
 }
 

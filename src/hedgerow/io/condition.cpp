@@ -40,6 +40,12 @@ Condition::Condition(std::string_view text) {
   constant_ = csv::trim(text.substr(start + sign.size()));
   const bool quoted = constant_.size() >= 2 && constant_.find_first_of("'\"") == 0 &&
                       constant_.back() == constant_[0];
+  if (!quoted && constant_.find_first_of("<>=") != std::string::npos) {
+    fail(
+        ErrorKind::usage,
+        "where takes one comparison at a time, not {}; give several separately, or quote the value",
+        quote(text));
+  }
   if (quoted) constant_ = constant_.substr(1, constant_.size() - 2);
   passes_[0] = sign[0] == '<' || sign[0] == '!';
   passes_[1] = sign.back() == '=' && sign[0] != '!';

@@ -51,6 +51,10 @@ class ExtendedSource : public Source {
     finish(rows);
   }
 
+  bool is_richer_in_arrow(size_t column) const override {
+    return column < base_width_ && base_->is_richer_in_arrow(column);
+  }
+
  private:
   std::vector<ColumnRequest> base_request(Request request) const {
     std::vector<ColumnRequest> columns(request.begin(), request.end());
@@ -65,11 +69,14 @@ class ExtendedSource : public Source {
     for (ptrdiff_t c = 0; c < std::ssize(request); ++c) {
       if (request[c].index < base_width_) continue;
       const size_t field = request[c].index - base_width_;
-      piece.fields.insert(piece.fields.begin() + c, extension_.fields[field]);
+      Field& added = *piece.fields.insert(piece.fields.begin() + c, extension_.fields[field]);
+      const bool as_text = request[c].expect == Expect::verbatim && extension_.texts;
+      if (as_text) added.type = Type::text;
+      const auto& values = as_text ? extension_.texts : extension_.values;
       for (size_t b = 0; b < piece.batches.size(); ++b) {
         Batch& batch = piece.batches[b];
         batch.columns.insert(batch.columns.begin() + c,
-                             extension_.values(field, batch.source, rows + offsets[b], batch.rows));
+                             values(field, batch.source, rows + offsets[b], batch.rows));
       }
     }
     rows += offsets.back();

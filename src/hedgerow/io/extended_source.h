@@ -18,6 +18,7 @@ struct Extension {
 
   // If set, it is told the number of rows at the end of each reading, and may object.
   std::function<void(uint64_t rows)> finish;
+  decltype(values) texts;  // the values as they were written, if they were
 };
 
 std::shared_ptr<Source> extend(std::shared_ptr<const Source> base, Extension extension);

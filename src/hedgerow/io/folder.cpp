@@ -89,7 +89,8 @@ std::optional<std::string> Folder::read(std::string_view child) const {
   // To its end rather than by its size, since it may have been replaced in between.
   const auto stream = found->open_text();
   std::string bytes;
-  for (std::string block(found->size() + 1, '\0'); const size_t count = stream->read(block);)
+  std::string block(found->size() + 1, '\0');
+  for (size_t count = stream->read(block); count > 0; count = stream->read(block))
     bytes.append(block, 0, count);
   return bytes;
 }

@@ -94,7 +94,11 @@ std::shared_ptr<Source> columns_source(const std::vector<Column>& columns,
   }
   Table table{{}, empty_batches(rows)};
   for (size_t c = 0; c < columns.size(); ++c) {
-    table.fields.push_back({names.empty() ? positional_name(c) : names[c], columns[c].type});
+    table.fields.push_back({names.empty() ? positional_name(c) : names[c],
+                            columns[c].type,
+                            columns[c].nanos_per_tick,
+                            {},
+                            columns[c].storage == Storage::float32});
     if (columns[c].rows != rows) {
       fail(ErrorKind::data, "column {} has {}, and the first has {}", quote(table.fields[c].name),
            count_of(columns[c].rows, "row"), rows);
@@ -118,7 +122,9 @@ std::shared_ptr<Source> sparse_source(const CscMatrix& matrix) {
 
   Table table{{}, empty_batches(matrix.rows)};
   for (size_t c = 0; c + 1 < matrix.column_starts.size(); ++c) {
-    table.fields.push_back({positional_name(c), matrix.values.type});
+    table.fields.push_back({.name = positional_name(c),
+                            .type = matrix.values.type,
+                            .is_single_precision = matrix.values.storage == Storage::float32});
     auto begin = matrix.row_indices.begin() + matrix.column_starts[c];
     const auto column_end = matrix.row_indices.begin() + matrix.column_starts[c + 1];
     for (Batch& batch : table.batches) {

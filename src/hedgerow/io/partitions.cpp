@@ -26,6 +26,13 @@ std::optional<std::vector<T>> parse_all(const Texts& texts, T missing, Parse par
   return values;
 }
 
+Column untyped(const Texts& texts) {
+  Interner levels;
+  std::vector<int64_t> codes;
+  for (const auto& text : texts) codes.push_back(text ? levels.intern(*text) : missing_integer);
+  return Column::from_codes(codes, std::make_shared<Dictionary>(std::move(levels).dictionary()));
+}
+
 // Numbers or dates if every value is one, as Spark has it; otherwise text.
 Column typed(const Texts& texts) {
   const auto number = [](const std::string& text, auto& value) {
@@ -41,10 +48,7 @@ Column typed(const Texts& texts) {
   if (const auto values = parse_all<double>(texts, NAN, number)) return Column::from_reals(*values);
   if (const auto values = parse_all(texts, missing_integer, date))
     return Column::from_integers(*values, Type::date);
-  Interner levels;
-  std::vector<int64_t> codes;
-  for (const auto& text : texts) codes.push_back(text ? levels.intern(*text) : missing_integer);
-  return Column::from_codes(codes, std::make_shared<Dictionary>(std::move(levels).dictionary()));
+  return untyped(texts);
 }
 
 }  // namespace
@@ -69,13 +73,14 @@ Partitions::Partitions(const Listing& listing) {
     }
   }
   for (size_t key = 0; key < texts.size(); ++key) {
+    texts_.push_back(untyped(texts[key]));
     keys_.push_back(
         {std::string(keys.dictionary()[key]), values_.emplace_back(typed(texts[key])).type});
   }
 }
 
-Column Partitions::value(size_t key, const std::string& file, size_t rows) const {
-  Column column = values_[key].slice(files_.find(file).value_or(0), rows);
+Column Partitions::value(const Column& by_file, const std::string& file, size_t rows) const {
+  Column column = by_file.slice(files_.find(file).value_or(0), rows);
   column.stride = 0;
   return column;
 }
@@ -83,7 +88,7 @@ Column Partitions::value(size_t key, const std::string& file, size_t rows) const
 bool Partitions::admits(const File& file, std::span<const Condition> conditions) const {
   return std::ranges::all_of(conditions, [&](const Condition& condition) {
     const size_t key = std::ranges::find(keys_, condition.column(), &Field::name) - keys_.begin();
-    return key == keys_.size() || condition.test(value(key, file.name(), 1))[0];
+    return key == keys_.size() || condition.test(value(values_[key], file.name(), 1))[0];
   });
 }
 
@@ -96,8 +101,12 @@ std::shared_ptr<const Source> Partitions::add_to(std::shared_ptr<const Source> s
     added.push_back(key);
   }
   if (added.empty()) return source;
-  extension.values = [*this, added](size_t field, const std::string& file, uint64_t /*position*/,
-                                    size_t rows) { return value(added[field], file, rows); };
+  const auto from = [&](const std::vector<Column>& by_key) {
+    return [*this, by_key, added](size_t field, const std::string& file, uint64_t /*position*/,
+                                  size_t rows) { return value(by_key[added[field]], file, rows); };
+  };
+  extension.values = from(values_);
+  extension.texts = from(texts_);
   return extend(std::move(source), std::move(extension));
 }
 

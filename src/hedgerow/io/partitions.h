@@ -22,10 +22,11 @@ class Partitions {
   std::shared_ptr<const Source> add_to(std::shared_ptr<const Source> source) const;
 
  private:
-  Column value(size_t key, const std::string& file, size_t rows) const;
+  Column value(const Column& by_file, const std::string& file, size_t rows) const;
 
   std::vector<Field> keys_;
   std::vector<Column> values_;  // by key, with a row for each file
+  std::vector<Column> texts_;   // likewise, as they were written
   Interner files_;
 };
 

@@ -19,9 +19,10 @@ namespace hedgerow {
 // What the caller knows of a column. Only text formats need it: the others state their types.
 enum class Expect : uint8_t {
   anything,
-  category,  // numbers mixed with words are text, not a mistake
-  number,    // any word is a mistake
-  verbatim,  // text as it stands, even if it looks like a number or like "NA"
+  category,    // numbers mixed with words are text, not a mistake
+  number,      // any word is a mistake
+  verbatim,    // text as it stands, even if it looks like a number or like "NA"
+  whole_list,  // of a column from a list, the lists themselves; only Arrow's formats have them
 };
 
 struct ColumnRequest {
@@ -96,7 +97,7 @@ class Source {
   virtual uint64_t count_rows(Context& context) const;
 
   // Those that a scan would have. It reads no more than its first piece needs.
-  std::vector<Field> fields(Request request, Context& context) const;
+  virtual std::vector<Field> fields(Request request, Context& context) const;
 
   // All the rows at once. Those that the memory budget has no room for are mapped from disk.
   virtual Table read(Request request, Context& context) const;
@@ -104,6 +105,9 @@ class Source {
   // Delivers every column, in one or more record batches. A source that has Arrow's types keeps
   // them, decimals and nested types included.
   virtual void scan_arrow(Context& context, const ArrowSink& sink) const;
+
+  // Whether scan_arrow has more of this column than a scan: digits, a unit, a zone or nesting.
+  virtual bool is_richer_in_arrow(size_t /*column*/) const { return false; }
 
  protected:
   enum class Naming : uint8_t { named, headerless, matrix };

@@ -1,7 +1,15 @@
 #include "hedgerow/io/subset_source.h"
 
+#include <arrow/array/builder_primitive.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/datum.h>
+#include <arrow/record_batch.h>
+
 #include <algorithm>
 #include <utility>
+
+#include "hedgerow/io/arrow/status.h"
+#include "hedgerow/io/arrow/to_columns.h"
 
 namespace hedgerow {
 namespace {
@@ -10,7 +18,10 @@ class SubsetSource : public Source {
  public:
   SubsetSource(std::shared_ptr<const Source> base, std::span<const std::string> columns,
                std::vector<Condition> conditions)
-      : Source(*base), base_(std::move(base)), conditions_(std::move(conditions)) {
+      : Source(*base),
+        base_(std::move(base)),
+        chosen_(columns.begin(), columns.end()),
+        conditions_(std::move(conditions)) {
     if (columns.empty()) all_names();
     if (!columns.empty()) select(columns);
     in_base_ = base_->find(names_);
@@ -27,7 +38,51 @@ class SubsetSource : public Source {
     return filtered(base_->read(base_request(request), context), context);
   }
 
+  bool is_richer_in_arrow(size_t column) const override {
+    return base_->is_richer_in_arrow(in_base_[column]) && !names_part_of_a_group();
+  }
+
+  // Arrow's route reads every column, so it is taken only where the other would lose something.
+  void scan_arrow(Context& context, const ArrowSink& sink) const override {
+    const auto is_richer = [&](size_t column) { return base_->is_richer_in_arrow(column); };
+    if (std::ranges::none_of(in_base_, is_richer) || names_part_of_a_group()) {
+      Source::scan_arrow(context, sink);
+      return;
+    }
+    base_->scan_arrow(
+        context, [&](const auto& batch, const std::string& file) { sink(filtered(batch), file); });
+  }
+
  private:
+  bool names_part_of_a_group() const {
+    const auto is_named = [&](const std::string& name) {
+      return std::ranges::count(chosen_, name) +
+                 std::ranges::count(conditions_, name, &Condition::column) >
+             0;
+    };
+    return std::ranges::any_of(base_->groups(), [&](const ColumnGroup& group) {
+      return std::ranges::any_of(
+          std::span(base_->names()).subspan(group.columns.begin, group.columns.size()), is_named);
+    });
+  }
+
+  std::shared_ptr<arrow::RecordBatch> filtered(std::shared_ptr<arrow::RecordBatch> batch) const {
+    for (const Condition& condition : conditions_) {
+      field_of(*batch->schema()->GetFieldByName(condition.column()),
+               description_);  // refuses nested types
+      const Column tested =
+          ArrowConverter(description_, true).convert(batch->GetColumnByName(condition.column()));
+      arrow::BooleanBuilder passed;
+      check(passed.AppendValues(condition.test(tested)), description_);
+      batch =
+          check(arrow::compute::Filter(batch, check(passed.Finish(), description_)), description_)
+              .record_batch();
+    }
+    std::vector<int> indices;
+    for (const std::string& name : chosen_) indices.push_back(batch->schema()->GetFieldIndex(name));
+    return chosen_.empty() ? batch : check(batch->SelectColumns(indices), description_);
+  }
+
   void select(std::span<const std::string> columns) {
     names_.clear();
     groups_.clear();
@@ -74,6 +129,7 @@ class SubsetSource : public Source {
   }
 
   std::shared_ptr<const Source> base_;
+  std::vector<std::string> chosen_;
   std::vector<Condition> conditions_;
   std::vector<size_t> in_base_;
   std::vector<ColumnRequest> tested_;

@@ -17,7 +17,7 @@ Forest::Forest(std::span<const Tree> trees, std::span<const Feature> features,
     roots_.push_back(steps_.size());
     for (const Node& node : tree.nodes) {
       values_.push_back(node.value);
-      kernels::Step& step = steps_.emplace_back(kernels::Step());
+      kernels::Step& step = steps_.emplace_back();
       if (node.is_leaf()) continue;
       const BitField field = layout.fields[node.feature];
       step = {field.word,

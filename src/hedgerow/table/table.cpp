@@ -21,6 +21,14 @@ std::optional<size_t> position_in_name(std::string_view name) {
   return name == positional_name(index) ? std::optional(index) : std::nullopt;
 }
 
+Column list_values(std::string_view bytes, Type type) {
+  if (type == Type::real)
+    return Column::view(reinterpret_cast<const double*>(bytes.data()), bytes.size() / 8);
+  Column values = Column::view(reinterpret_cast<const int64_t*>(bytes.data()), bytes.size() / 8);
+  values.nullable = true;
+  return values;
+}
+
 void Field::absorb(const Field& other, std::string_view source) {
   const auto [low, high] = std::minmax({type, other.type});
   const bool widens = low == high || low == Type::empty ||
@@ -30,6 +38,8 @@ void Field::absorb(const Field& other, std::string_view source) {
     fail(ErrorKind::data, "column {} is {} in {} but {} in an earlier file", quote(name),
          type_name(other.type), source, type_name(type));
   }
+  is_single_precision = (is_single_precision || type == Type::empty) &&
+                        (other.is_single_precision || other.type == Type::empty);
   type = high;
   nanos_per_tick = std::min(nanos_per_tick, other.nanos_per_tick);
 }
@@ -45,6 +55,13 @@ uint64_t Batch::bytes() const {
              (column.dictionary ? column.dictionary->bytes() : 0);
   }
   return total;
+}
+
+Batch Batch::slice(size_t first, size_t count) const {
+  Batch part{count, {}, source, first_row + first};
+  part.columns.reserve(columns.size());
+  for (const Column& column : columns) part.columns.push_back(column.slice(first, count));
+  return part;
 }
 
 Batch Batch::take(std::span<const uint32_t> kept) const {
@@ -96,12 +113,7 @@ Table Table::slice(Range range) const {
   for (const Batch& batch : batches) {
     const Range own{std::max<uint64_t>(range.begin, start),
                     std::min<uint64_t>(range.end, start + batch.rows)};
-    if (own.begin < own.end) {
-      Batch& part = result.batches.emplace_back(
-          Batch{own.size(), {}, batch.source, batch.first_row + own.begin - start});
-      for (const Column& column : batch.columns)
-        part.columns.push_back(column.slice(own.begin - start, own.size()));
-    }
+    if (own.begin < own.end) result.batches.push_back(batch.slice(own.begin - start, own.size()));
     start += batch.rows;
   }
   return result;

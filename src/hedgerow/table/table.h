@@ -22,10 +22,15 @@ struct Field {
   Type type = Type::empty;  // a batch's own column may be narrower: empty, or integer for real
   int64_t nanos_per_tick = nanos_per_day;  // the finest unit of its columns, if they are times
   std::string reading;                     // how its text was understood, where there was a choice
+  bool is_single_precision = false;        // stored as float32, or less
+  bool is_list = false;                    // see list_values
 
   // Widens this to hold the values that `source` has for it too, or fails.
   void absorb(const Field& other, std::string_view source);
 };
+
+// A field of lists has columns of text, whose "levels" are the lists: eight bytes for each value.
+Column list_values(std::string_view bytes, Type type);
 
 // The name of a column that came without one: x0, x1, ...
 std::string positional_name(size_t index);
@@ -43,6 +48,7 @@ struct Batch {
   // Of its values, as they are held.
   uint64_t bytes() const;
 
+  Batch slice(size_t first, size_t count) const;
   Batch take(std::span<const uint32_t> kept) const;
 };
 

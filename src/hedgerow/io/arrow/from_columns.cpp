@@ -17,7 +17,7 @@ std::shared_ptr<arrow::DataType> arrow_type(const Field& field) {
     case Type::empty: return arrow::null();
     case Type::boolean: return arrow::boolean();
     case Type::integer: return arrow::int64();
-    case Type::real: return arrow::float64();
+    case Type::real: return field.is_single_precision ? arrow::float32() : arrow::float64();
     case Type::date: return arrow::date32();
     case Type::timestamp: return arrow::timestamp(field.nanos_per_tick == 1 ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO);
     default: return arrow::utf8();
@@ -55,6 +55,9 @@ std::shared_ptr<arrow::Array> arrow_array(const Column& column, const Field& fie
     case Type::integer:
       return build<arrow::Int64Builder, int64_t>(column, field, std::identity());
     case Type::real:
+      if (field.is_single_precision)
+        return build<arrow::FloatBuilder, double>(
+            column, field, [](double value) { return static_cast<float>(value); });
       return build<arrow::DoubleBuilder, double>(column, field, std::identity());
     case Type::date:
       return build<arrow::Date32Builder, int64_t>(column, field, [&](int64_t ticks) {

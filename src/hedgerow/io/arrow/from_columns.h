@@ -9,7 +9,7 @@ class Array;
 
 namespace hedgerow {
 
-// Integers become int64, reals float64 and text utf8, however they were stored.
+// Integers become int64 and text utf8, however they were stored.
 std::shared_ptr<arrow::Array> arrow_array(const Column& column, const Field& field);
 
 // Delivers at least one batch, even if the table has no rows.

@@ -36,9 +36,16 @@ struct Origin {
 // The requested columns that come from one field.
 struct FieldRequest {
   Origin origin;
+  const Field* field;
   std::vector<size_t> positions;
   std::vector<size_t> columns;
 };
+
+// A column holds these as doubles, which may round them.
+bool becomes_real(const arrow::DataType& type) {
+  const arrow::Type::type id = type.id();
+  return id == arrow::Type::UINT64 || arrow::is_decimal(id) || arrow::is_time(id);
+}
 
 class PartsSource : public Source {
  public:
@@ -56,14 +63,42 @@ class PartsSource : public Source {
     for (const auto& field : fields) add_field(*field);
   }
 
+  std::vector<Field> fields(Request request, Context& /*context*/) const override {
+    std::vector<Field> result;
+    for (const ColumnRequest& column : request) {
+      const Origin& origin = origins_[column.index];
+      const bool whole = column.expect == Expect::whole_list;
+      Field& field = result.emplace_back(common_field(origin.field, whole || origin.width > 0));
+      field.name = whole ? origin.field : names_[column.index];
+      field.is_list = whole;
+      if (column.expect == Expect::verbatim && has_type(column.index, becomes_real))
+        field.type = Type::text;
+    }
+    return result;
+  }
+
+  bool is_richer_in_arrow(size_t column) const override {
+    return has_type(column, [](const arrow::DataType& type) {
+      const auto* times = dynamic_cast<const arrow::TimestampType*>(&type);
+      return becomes_real(type) || type.num_fields() > 0 || type.id() == arrow::Type::DURATION ||
+             (times != nullptr && !times->timezone().empty());
+    });
+  }
+
   void scan(Request request, Context& context, const Sink& sink) const override {
-    std::vector<Field> fields;
-    std::map<std::string, FieldRequest> by_field;
+    scan_rows(request, {0, SIZE_MAX}, context, sink);
+  }
+
+  void scan_rows(Request request, Range rows, Context& context, const Sink& sink) const override {
+    const std::vector<Field> piece_fields = fields(request, context);
+    std::map<std::tuple<std::string, bool, Type>, FieldRequest> by_field;
     for (size_t c = 0; c < request.size(); ++c) {
       const Origin& origin = origins_[request[c].index];
-      fields.push_back(origin.width > 0 ? Field{names_[request[c].index], Type::real}
-                                        : common_field(origin.field));
-      FieldRequest& wanted = by_field.try_emplace(origin.field, origin).first->second;
+      FieldRequest& wanted =
+          by_field
+              .try_emplace({origin.field, piece_fields[c].is_list, piece_fields[c].type}, origin,
+                           &piece_fields[c])
+              .first->second;
       wanted.positions.push_back(origin.position);
       wanted.columns.push_back(c);
     }
@@ -71,8 +106,9 @@ class PartsSource : public Source {
     for (auto& [name, field] : by_field) wanted.push_back(std::move(field));
 
     for_each_wave(
-        request.size(), context, [&](std::span<const PartGroup> wave, std::vector<Batch> batches) {
-          Table piece{fields, std::move(batches)};
+        request.size(), rows, context,
+        [&](std::span<const PartGroup> wave, std::vector<Batch> batches, Range own) {
+          Table piece{piece_fields, std::move(batches)};
           for (Batch& batch : piece.batches) {
             batch.columns.assign(request.size(), Column::missing(batch.rows));
           }
@@ -85,7 +121,7 @@ class PartsSource : public Source {
                     context);
               });
           piece.widen_fields();
-          sink(std::move(piece));
+          sink(own.begin == 0 && own.end >= piece.rows() ? std::move(piece) : piece.slice(own));
         });
   }
 
@@ -93,8 +129,8 @@ class PartsSource : public Source {
     const auto schema = common_schema();
     const size_t width = schema->num_fields();
     for_each_wave(
-        4 * width, context,
-        [&](std::span<const PartGroup> wave, const std::vector<Batch>& batches) {
+        4 * width, {0, SIZE_MAX}, context,
+        [&](std::span<const PartGroup> wave, const std::vector<Batch>& batches, Range /*all*/) {
           std::vector arrays(batches.size(), arrow::ArrayVector(width));
           for_each_field(
               wave, width, false, context,
@@ -130,6 +166,13 @@ class PartsSource : public Source {
   }
   std::string locate(const std::string& field, const ArrowPart& part) const {
     return fmt::format("column {} of {}", quote(field), name_of(part));
+  }
+
+  bool has_type(size_t column, bool (*test)(const arrow::DataType&)) const {
+    return std::ranges::any_of(parts_, [&](const auto& part) {
+      const auto stored = part->schema->GetFieldByName(origins_[column].field);
+      return stored && test(*stored->type());
+    });
   }
 
   // The names of a vector's positions, some perhaps empty; none if its length is unknown.
@@ -169,11 +212,15 @@ class PartsSource : public Source {
     add_group(name, members);
   }
 
-  Field common_field(const std::string& name) const {
+  Field common_field(const std::string& name, bool of_elements) const {
     Field result{name, Type::empty};
     for (const auto& part : parts_) {
       const auto stored = part->schema->GetFieldByName(name);
-      if (stored) result.absorb(field_of(*stored, name_of(*part)), name_of(*part));
+      if (!stored) continue;
+      const bool is_element = of_elements && is_vector(*stored->type());
+      result.absorb(
+          is_element ? element_field(*stored->type(), name) : field_of(*stored, name_of(*part)),
+          name_of(*part));
     }
     return result;
   }
@@ -198,9 +245,10 @@ class PartsSource : public Source {
     return unchanged ? parts_.front()->schema : arrow::schema(std::move(fields));
   }
 
-  // Calls visit(groups, their batches without columns) for bounded runs of groups, at least once.
+  // Calls visit(groups, their batches without columns, which of their rows are wanted) for bounded
+  // runs of the groups that have any of `wanted`, at least once.
   template <class Visit>
-  void for_each_wave(size_t width, Context& context, Visit visit) const {
+  void for_each_wave(size_t width, Range wanted, Context& context, Visit visit) const {
     const auto rows_of = [](const ArrowPart::Group& group) {
       return std::accumulate(group.batch_sizes.begin(), group.batch_sizes.end(), uint64_t{0});
     };
@@ -212,11 +260,20 @@ class PartsSource : public Source {
     std::vector<Batch> batches;
     uint64_t done = 0;
     uint64_t wave_start = 0;
+    const auto wanted_of_wave = [&] {
+      return Range{wanted.begin - std::min<uint64_t>(wanted.begin, wave_start),
+                   wanted.end - std::min<uint64_t>(wanted.end, wave_start)};
+    };
     for (const auto& part : parts_) {
       for (const ArrowPart::Group& group : part->groups) {
+        if (done + rows_of(group) <= wanted.begin) {
+          wave_start = done += rows_of(group);
+          continue;
+        }
+        if (done >= wanted.end) break;
         if ((done - wave_start) * width >=
             std::min<uint64_t>(context.threads() << 24, context.memory().limit() / 64)) {
-          visit(std::exchange(wave, {}), std::exchange(batches, {}));
+          visit(std::exchange(wave, {}), std::exchange(batches, {}), wanted_of_wave());
           context.report({"reading", wave_start = done, total, {}});
         }
         wave.push_back({part.get(), &group, batches.size()});
@@ -226,7 +283,7 @@ class PartsSource : public Source {
         done += rows_of(group);
       }
     }
-    visit(wave, std::move(batches));
+    visit(wave, std::move(batches), wanted_of_wave());
   }
 
   // Few groups are shared out by field as well.
@@ -249,11 +306,16 @@ class PartsSource : public Source {
     const std::string where = locate(wanted.origin.field, part);
     ArrowConverter converter(where, part.file.empty());
     auto batch = batches.begin();
-    reader(index, [&](const std::shared_ptr<arrow::Array>& array) {
+    reader(index, [&](std::shared_ptr<arrow::Array> array) {
       context.check_interrupt();
+      if (wanted.field->type == Type::text &&
+          (arrow::is_numeric(array->type_id()) || becomes_real(*array->type())))
+        array = check(arrow::compute::Cast(*array, arrow::utf8()), where);
       std::vector<Column> columns =
-          wanted.origin.width > 0 ? spread(*array, wanted.origin.width, wanted.positions, where)
-                                  : std::vector(wanted.columns.size(), converter.convert(array));
+          wanted.field->is_list
+              ? std::vector(wanted.columns.size(), whole_lists(*array, wanted.field->type, where))
+          : wanted.origin.width > 0 ? spread(*array, wanted.origin.width, wanted.positions, where)
+                                    : std::vector(wanted.columns.size(), converter.convert(array));
       for (size_t i = 0; i < columns.size(); ++i)
         batch->columns[wanted.columns[i]] = std::move(columns[i]);
       ++batch;

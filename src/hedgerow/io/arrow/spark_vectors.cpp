@@ -135,7 +135,9 @@ class VectorSource : public Source {
       described.push_back(
           part.is_vector
               ? vector_field(part.name, members)
-              : spark_field(part.name, spark_types[static_cast<size_t>(members[0].type)]));
+              : spark_field(part.name, members[0].is_single_precision
+                                           ? "float"
+                                           : spark_types[static_cast<size_t>(members[0].type)]));
     }
     return arrow::key_value_metadata({"org.apache.spark.sql.parquet.row.metadata"},
                                      {Json{{"type", "struct"}, {"fields", described}}.dump()});

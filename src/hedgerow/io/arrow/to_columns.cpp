@@ -111,7 +111,9 @@ Field field_of(const arrow::Field& field, std::string_view source) {
   if (field.type()->id() == Id::TIMESTAMP) {
     return {field.name(), Type::timestamp, nanos_per_tick<arrow::TimestampType>(*field.type())};
   }
-  if (const auto type = flat_type(*field.type())) return {field.name(), *type};
+  const bool is_single = field.type()->id() == Id::FLOAT || field.type()->id() == Id::HALF_FLOAT;
+  if (const auto type = flat_type(*field.type()))
+    return {.name = field.name(), .type = *type, .is_single_precision = is_single};
   fail(ErrorKind::data, "column {} of {} has type {}, which is not a number, a time or text",
        quote(field.name()), source, printable(field.type()->ToString()));
 }

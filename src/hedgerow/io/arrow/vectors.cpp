@@ -93,13 +93,17 @@ std::vector<Column> spread_lists(const arrow::Array& array, size_t width,
   }
   auto [matrix, first_slot] = lists.values(context);
   if (array.null_count() > 0) {
-    std::vector<double> padded(rows * width, NAN);
-    for (int64_t row = 0; row < array.length(); ++row) {
-      if (array.IsValid(row))
-        matrix.read(lists.slots(row).begin - first_slot,
-                    std::span(padded).subspan(row * width, width));
-    }
-    matrix = Column::from_reals(padded);
+    const auto padded = [&](auto missing) {
+      std::vector all(rows * width, missing);
+      for (int64_t row = 0; row < array.length(); ++row) {
+        if (array.IsValid(row))
+          matrix.read(lists.slots(row).begin - first_slot,
+                      std::span(all).subspan(row * width, width));
+      }
+      return all;
+    };
+    matrix = matrix.type == Type::real ? Column::from_reals(padded(double{NAN}))
+                                       : Column::from_integers(padded(missing_integer));
   }
   std::vector<Column> columns;
   for (const size_t position : positions) columns.push_back(matrix.matrix_column(position, width));
@@ -190,6 +194,31 @@ std::vector<Column> spread(const arrow::Array& vectors, size_t width,
     fail(ErrorKind::data, "{} is not a vector, as it is in an earlier file", context);
   return (vectors.type_id() == Id::STRUCT ? spread_spark : spread_lists)(vectors, width, positions,
                                                                          context);
+}
+
+Field element_field(const arrow::DataType& vector, std::string name) {
+  if (vector.id() == Id::STRUCT) return {std::move(name), Type::real};
+  return field_of(*vector.field(0)->WithName(name), "a list");
+}
+
+Column whole_lists(const arrow::Array& array, Type type, const std::string& context) {
+  if (!is_list_of(*array.type(), arrow::is_numeric))
+    fail(ErrorKind::data, "{} is not a list of numbers", context);
+  const Lists lists(array);
+  const auto [values, first_slot] = lists.values(context);
+  const auto bytes_of = [](const auto& all) {
+    return std::string(reinterpret_cast<const char*>(all.data()), 8 * all.size());
+  };
+  const std::string bytes = type == Type::real ? bytes_of(values_of<double>(values))
+                                               : bytes_of(values_of<int64_t>(values));
+  const auto each = std::make_shared<Dictionary>();
+  std::vector<int64_t> codes;
+  for (int64_t row = 0; row < array.length(); ++row) {
+    codes.push_back(array.IsNull(row) ? missing_integer : row);
+    each->push_back(std::string_view(bytes).substr(8 * (lists.slots(row).begin - first_slot),
+                                                   8 * lists.slots(row).size()));
+  }
+  return Column::from_codes(codes, each);
 }
 
 }  // namespace hedgerow

@@ -31,9 +31,12 @@ inline bool parse_plain(std::string_view text, double& value) {
   return error == std::errc() && end == text.data() + text.size() && !std::isnan(value);
 }
 
-// Five digits or more that start with a zero, as postcodes and account numbers may.
+// Five digits or more that start with a zero, as postcodes and account numbers may; or an integer
+// past 64 bits, which as a double would merge with its neighbours.
 inline bool is_code(std::string_view text) {
-  return text.size() >= 5 && text[0] == '0' &&
+  constexpr std::string_view largest = "9223372036854775807";
+  const bool is_too_large = std::pair(text.size(), text) > std::pair(largest.size(), largest);
+  return text.size() >= 5 && (text[0] == '0' || is_too_large) &&
          text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 

@@ -68,6 +68,7 @@ class DenseSlab : public Slab {
     const Object& object = array_.object();
     const char kind = array_.element().kind;
     field.type = kind == 'f' ? Type::real : kind == 'b' ? Type::boolean : Type::integer;
+    field.is_single_precision = kind == 'f' && array_.element().size <= 4;
     column_names = object.text_attribute("columns");
     if (column_names.size() != width) column_names.clear();
     // netCDF's mark for a missing value.

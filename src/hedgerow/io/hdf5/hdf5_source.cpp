@@ -48,7 +48,7 @@ class Hdf5Source : public Source {
     for (const File& file : files_) {
       const Slabs slabs = hdf5::find_slabs(hdf5::Object(file), datasets_);
       require_same_shape(slabs, file);
-      const size_t step = piece_rows(slabs, wanted, context.threads());
+      const size_t step = piece_rows(slabs, wanted, context);
       for (size_t first = 0; first == 0 || first < slabs.front()->rows; first += step) {
         Table piece =
             read_piece(slabs, wanted, {first, std::min(first + step, slabs.front()->rows)}, fields,
@@ -104,14 +104,17 @@ class Hdf5Source : public Source {
   }
 
   // Whole chunks, so that few are decoded twice.
-  static size_t piece_rows(const Slabs& slabs, std::span<const Wanted> wanted, size_t threads) {
+  static size_t piece_rows(const Slabs& slabs, std::span<const Wanted> wanted,
+                           const Context& context) {
     double row_bytes = 8;
     size_t chunk_rows = 1;
     for (size_t s = 0; s < slabs.size(); ++s) {
       row_bytes += slabs[s]->bytes_per_value * static_cast<double>(wanted[s].positions.size());
       if (!wanted[s].positions.empty()) chunk_rows = std::max(chunk_rows, slabs[s]->chunk_rows);
     }
-    const auto rows = static_cast<size_t>(static_cast<double>(threads << 25) / row_bytes);
+    const uint64_t bytes =
+        std::min<uint64_t>(context.threads() << 25, context.memory().limit() / 8);
+    const auto rows = static_cast<size_t>(static_cast<double>(bytes) / row_bytes);
     return (rows / chunk_rows + 1) * chunk_rows;
   }
 

@@ -22,7 +22,7 @@ HWY_NOINLINE void transpose(const std::byte* HWY_RESTRICT in, size_t count, Size
     }
     return;
   }
-#pragma GCC ivdep
+#pragma GCC ivdep  // NOLINT(clang-diagnostic-unknown-pragmas)
   for (size_t i = 0; i < count; ++i) {
     for (size_t b = 0; b < size; ++b) out[b * count + i] = in[i * size + b];
   }

@@ -1,0 +1,60 @@
+"""A loader as TensorFlow takes it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from hedgerow.errors import DataError
+from hedgerow.loader import CsrBatch, Loader, RaggedBatch
+
+
+def _plain(value: Any) -> Any:
+    """Missing text becomes empty, and times their nanoseconds."""
+    array = np.asarray(value)
+    if array.dtype == object:
+        return np.array([text or "" for text in array], object)
+    return array.view("int64") if array.dtype.kind == "M" else array
+
+
+def _spec(array: Any) -> Any:
+    dtype = tf.string if array.dtype.kind in "OUS" else array.dtype
+    return tf.TensorSpec((None, *array.shape[1:]) if array.ndim else (), dtype)
+
+
+def _as_composites(batch: dict[str, Any], widths: dict[str, int]) -> dict[str, Any]:
+    def composite(name: str, value: Any) -> Any:
+        if not isinstance(value, RaggedBatch | CsrBatch):
+            return value
+        rows = tf.RaggedTensor.from_row_splits(value.values, value.offsets, validate=False)
+        if isinstance(value, RaggedBatch):
+            return rows
+        places = tf.stack([rows.value_rowids(), tf.cast(value.indices, tf.int64)], axis=1)
+        return tf.SparseTensor(places, value.values, [rows.nrows(), widths[name]])
+
+    return {name: composite(name, value) for name, value in batch.items()}
+
+
+def as_dataset(loader: Loader) -> Any:
+    # A transform may return anything, so the spec is that of a real batch.
+    position = loader._position
+    first = next(loader._batches(loader.epoch, 0), None)
+    loader._position = position
+    if first is None:
+        raise DataError("there are too few rows for one batch")
+    structure = tf.nest.map_structure(lambda value: _spec(_plain(value)), first)
+
+    def batches() -> Iterator[Any]:
+        for batch in loader:
+            yield tuple(map(_plain, tf.nest.flatten(batch)))
+        loader.set_epoch(loader.epoch + 1)
+
+    flat = tf.data.Dataset.from_generator(
+        batches, output_signature=tuple(tf.nest.flatten(structure))
+    )
+    dataset = flat.map(lambda *tensors: tf.nest.pack_sequence_as(structure, tensors))
+    if loader._transform is None:
+        widths = {output.name: output.width for output in loader.outputs}
+        dataset = dataset.map(lambda batch: _as_composites(batch, widths))
+    return dataset
