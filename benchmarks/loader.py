@@ -73,7 +73,7 @@ def main(folder: Path, rows: int, width: int, batch_size: int, petastorm: str | 
         "hedgerow, later epochs, TensorFlow": used.tensorflow,
     }
     for name, epoch in epochs.items():
-        seconds = best_seconds(lambda epoch=epoch: deque(epoch(), 0), 2)  # type: ignore[misc]
+        seconds = best_seconds(lambda epoch=epoch: deque(epoch(), 0), 5)  # type: ignore[misc]
         print(f"| {name} | {rows / seconds / 1e6:.2f} |", flush=True)
     if petastorm:
         printed = subprocess.check_output([petastorm, "-c", PETASTORM, parquet, str(batch_size)])

@@ -151,7 +151,15 @@ def test_an_encoder_gives_standard_numbers_and_ids():
     assert batch["label"].tolist() == [0, 1, 1]
 
 
-def test_where_and_kept_batches():
+def test_a_large_batch_that_is_kept_is_never_reused():
+    loader = hr.Loader({"id": np.arange(50 << 17)}, 1 << 17, shuffle=False)
+    kept = [batch["id"] for step, batch in enumerate(loader) if step % 5 == 0]
+    assert [(batch[0], batch[-1] + 1) for batch in kept] == [
+        (step << 17, (step + 1) << 17) for step in range(0, 50, 5)
+    ]
+
+
+def test_where_filters_the_rows():
     batches = list(hr.Loader(DATA, 10, where="id < 1000"))
     assert sorted(joined(batch["id"] for batch in batches)) == list(range(1000))
 

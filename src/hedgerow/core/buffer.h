@@ -19,6 +19,7 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(size_t size) : memory_(allocate(size * sizeof(T))), size_(size) {}
+  Buffer(std::shared_ptr<void> memory, size_t size) : memory_(std::move(memory)), size_(size) {}
   Buffer(Buffer&&) noexcept = default;
   Buffer& operator=(Buffer&&) noexcept = default;
 

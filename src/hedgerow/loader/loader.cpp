@@ -138,7 +138,8 @@ class Loader::Assembler {
             uint64_t first, std::span<const uint64_t> rows) const {
     const size_t real = std::min(size_, loader_.rows_ - std::min(loader_.rows_, start));
     if (filled == 0)
-      batch = LoadedBatch(loader_.plan_, loader_.options_.remainder == "pad" ? size_ : real, real);
+      batch = LoadedBatch(loader_.plan_, loader_.options_.remainder == "pad" ? size_ : real, real,
+                          recycler_);
     const size_t from = std::min<uint64_t>(start + filled - first, rows.size());
     const size_t count = std::min(real - filled, rows.size() - from);
     records.fetch(rows.subspan(from, count), batch, filled);
@@ -153,6 +154,7 @@ class Loader::Assembler {
   uint64_t size_;
   uint64_t step_;
   uint64_t end_step_;
+  Recycler recycler_;
   LoadedBatch unfinished_;  // it has the first `filled_` rows of the next step
   size_t filled_ = 0;
 };

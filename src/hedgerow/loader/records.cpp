@@ -96,11 +96,11 @@ bool all_fixed(const OutputPlan& plan) {
 
 }  // namespace
 
-LoadedBatch::LoadedBatch(const OutputPlan& plan, size_t size, size_t real)
+LoadedBatch::LoadedBatch(const OutputPlan& plan, size_t size, size_t real, const Recycler& recycler)
     : rows(size), real_rows(real), arrays(plan.outputs.size()) {
   for (size_t o = 0; o < arrays.size(); ++o) {
     if (plan.outputs[o].has_fixed_size()) {
-      arrays[o].fixed = Buffer<std::byte>(rows * plan.outputs[o].record_size());
+      arrays[o].fixed = recycler.take(rows * plan.outputs[o].record_size());
     } else {
       arrays[o].offsets = {0};
     }

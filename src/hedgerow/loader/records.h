@@ -7,6 +7,7 @@
 #include "hedgerow/core/buffer.h"
 #include "hedgerow/loader/arena.h"
 #include "hedgerow/loader/outputs.h"
+#include "hedgerow/loader/recycler.h"
 
 namespace hedgerow {
 
@@ -27,7 +28,7 @@ struct LoadedBatch {
   std::vector<BatchArray> arrays;
 
   LoadedBatch() = default;
-  LoadedBatch(const OutputPlan& plan, size_t size, size_t real);
+  LoadedBatch(const OutputPlan& plan, size_t size, size_t real, const Recycler& recycler);
 };
 
 // Rows in their final types, each in one piece, so that fetching one costs a cache miss or two
