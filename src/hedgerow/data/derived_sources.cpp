@@ -1,5 +1,6 @@
 #include "hedgerow/data/derived_sources.h"
 
+#include <array>
 #include <mutex>
 #include <optional>
 
@@ -40,7 +41,7 @@ class UnionSource : public Source {
   }
 
  private:
-  SourcePointer parts_[2];
+  std::array<SourcePointer, 2> parts_;
   std::vector<size_t> indices_[2];
 };
 
