@@ -57,6 +57,10 @@ class Output(NamedTuple):
 Columns = Mapping[str, str | Sequence[str] | Sparse | Ragged] | Sequence[str]
 
 
+def _listed(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
 def _requests(columns: Columns | None) -> list[tuple[str, int, list[str]]]:
     def request(
         name: str, spec: str | Sequence[str] | Sparse | Ragged
@@ -64,14 +68,12 @@ def _requests(columns: Columns | None) -> list[tuple[str, int, list[str]]]:
         if isinstance(spec, Ragged):
             return name, 3, [spec.column]
         if isinstance(spec, Sparse):
-            return name, 2, [spec.columns] if isinstance(spec.columns, str) else list(spec.columns)
+            return name, 2, _listed(spec.columns)
         return (name, 0, [spec]) if isinstance(spec, str) else (name, 1, list(spec))
 
     if isinstance(columns, Mapping):
         return [request(name, spec) for name, spec in columns.items()]
-    return [
-        request(name, name) for name in ([columns] if isinstance(columns, str) else columns or [])
-    ]
+    return [request(name, name) for name in _listed(() if columns is None else columns)]
 
 
 def _place_in_spark() -> dict[str, int]:
@@ -115,11 +117,7 @@ class Loader:
         transform: Callable[[Batch], Any] | None = None,
         **options: object,
     ) -> None:
-        self._data = (
-            read(data).filter(*([where] if isinstance(where, str) else where))
-            if where
-            else read(data)
-        )
+        self._data = read(data).filter(*_listed(where)) if where else read(data)
         self._encoder = encoder
         self._columns = columns
         self._transform = transform

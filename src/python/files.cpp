@@ -32,13 +32,7 @@ nb::tuple read_array(const Listing& files, std::string dataset, std::optional<in
   const MatrixSelection selection{std::move(dataset), first_row, end_row, std::move(columns)};
   const Matrix matrix =
       run_job(threads, [&](Context& context) { return read_matrix(files, selection, context); });
-  struct Bytes {
-    std::shared_ptr<void> memory;
-    size_t count;
-    uint8_t* data() const { return static_cast<uint8_t*>(memory.get()); }
-    size_t size() const { return count; }
-  };
-  return nb::make_tuple(to_numpy(Bytes{matrix.bytes.owner(), matrix.bytes.size()}),
+  return nb::make_tuple(to_numpy(Buffer<uint8_t>(matrix.bytes.owner(), matrix.bytes.size())),
                         fmt::format("{}{}", matrix.type.kind, matrix.type.size), matrix.shape);
 }
 

@@ -94,26 +94,31 @@ class BestRound {
 // on.
 void fit_or_reuse_bins(Problem& problem, const DerivedCache* cache, const Parameters& parameters,
                        Context& context, Collective& collective) {
+  const auto fit = [&] {
+    fit_bins(problem.model.features, problem.train.table, parameters, context, collective);
+  };
+  if (cache == nullptr || collective.size() > 1) {
+    fit();
+    return;
+  }
   Model model = problem.model;
   model.parameters.clear();
   const std::string key =
       fmt::format("{} {} {} {} {} {}", parameters.max_bins,
                   std::min(parameters.min_leaf_rows, least_level_rows), parameters.seed,
-                  quote(parameters.valid), quote(parameters.weight),
-                  cache == nullptr ? "" : model_to_bytes(model));
-  if (collective.size() > 1) cache = nullptr;
+                  quote(parameters.valid), quote(parameters.weight), model_to_bytes(model));
   try {
-    if (const auto bytes = cache == nullptr ? std::nullopt : cache->get(key)) {
+    if (const auto bytes = cache->get(key)) {
       problem.model.features = model_from_bytes(*bytes).features;
       return;
     }
   } catch (const Error& error) {
     context.message(fmt::format("the stored bins will be fitted again: {}", error.what()));
   }
-  fit_bins(problem.model.features, problem.train.table, parameters, context, collective);
+  fit();
   model.features = problem.model.features;
   try {
-    if (cache != nullptr) cache->put(key, model_to_bytes(model));
+    cache->put(key, model_to_bytes(model));
   } catch (const Error& error) {
     context.message(fmt::format("the bins could not be stored: {}", error.what()));
   }

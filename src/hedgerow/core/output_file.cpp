@@ -25,7 +25,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     const auto target = exists ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
     target_ = target;
 
-    temporary_ = target.parent_path() / (".hedgerow-" + random_name());
+    temporary_ = target.parent_path() / (unfinished_prefix + random_name());
     // A replacement is no more widely readable than the file it replaces.
     const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);

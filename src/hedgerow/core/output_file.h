@@ -5,6 +5,9 @@
 
 namespace hedgerow {
 
+// How the name of a file starts while it is being written.
+inline constexpr const char* unfinished_prefix = ".hedgerow-";
+
 // A file that appears under its name whole or not at all: bytes go to a hidden sibling, which
 // `commit` renames and the destructor otherwise removes. Pipes, devices and "-" (standard output)
 // are written directly.

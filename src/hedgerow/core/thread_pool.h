@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -36,6 +37,18 @@ class ThreadPool {
   // Starts task(0), task(1), ... in order and waits for them all. If several throw, the error is
   // that of the lowest index. Called from within a task, it runs on the calling thread.
   void parallel_for(size_t count, const Task& task);
+
+  // Calls consume(i, make(i)) for each i, in order and on the calling thread. The results are made
+  // in parallel, `per_thread` for each thread at a time, which bounds their memory.
+  template <class Make, class Consume>
+  void map_in_order(size_t count, size_t per_thread, Make make, Consume consume) {
+    const size_t wave = per_thread * threads_;
+    for (size_t first = 0; first < count; first += wave) {
+      std::vector<decltype(make(first))> results(std::min(wave, count - first));
+      parallel_for(results.size(), [&](size_t i) { results[i] = make(first + i); });
+      for (size_t i = 0; i < results.size(); ++i) consume(first + i, results[i]);
+    }
+  }
 
   // Throws ErrorKind::interrupted once the user has asked to stop. Long tasks call it as they go.
   void check_interrupt();

@@ -109,8 +109,7 @@ class CheckpointSource : public Source {
             context.parallel_for(bytes.size(), [&](size_t i) {
               piece.batches[i] = decode_columns(bytes[i], fields, request);
             });
-            sink(piece.slice({rows.begin - std::min<uint64_t>(rows.begin, starts_[from]),
-                              rows.end - starts_[from]}));
+            sink(piece.slice(rows.relative_to(starts_[from])));
           });
   }
 

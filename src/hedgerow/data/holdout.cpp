@@ -43,15 +43,11 @@ RowMarks marked_rows(const Table& table, size_t column) {
 // Calls visit(batch, hash) for each row, in order.
 template <class Visit>
 void HashSplit::for_each_hash(const Table& piece, Context& context, Visit visit) const {
-  const size_t wave = 8 * context.threads();
-  for (size_t first = 0; first < piece.batches.size(); first += wave) {
-    std::vector<std::vector<uint64_t>> hashes(std::min(wave, piece.batches.size() - first));
-    context.parallel_for(hashes.size(),
-                         [&](size_t i) { hashes[i] = hash_rows(piece.batches[first + i], seed_); });
-    for (size_t i = 0; i < hashes.size(); ++i) {
-      for (const uint64_t hash : hashes[i]) visit(first + i, hash);
-    }
-  }
+  context.map_in_order(
+      piece.batches.size(), 8, [&](size_t b) { return hash_rows(piece.batches[b], seed_); },
+      [&](size_t b, const std::vector<uint64_t>& hashes) {
+        for (const uint64_t hash : hashes) visit(b, hash);
+      });
 }
 
 HashSplit::HashSplit(const Pass& pass, double fraction, int64_t seed, Context& context,

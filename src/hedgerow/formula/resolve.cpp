@@ -23,8 +23,7 @@ Plurals find_plurals(const ParsedFormula& formula, const Source& source,
   }
   Plurals plurals;
   const auto add = [&](const std::string& name, Range columns) {
-    std::ranges::copy_if(std::span(source.names()).subspan(columns.begin, columns.size()),
-                         std::back_inserter(plurals[name]),
+    std::ranges::copy_if(columns.of(source.names()), std::back_inserter(plurals[name]),
                          [&](const std::string& column) { return !excluded.contains(column); });
   };
   add("", {0, source.all_names().size()});

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "hedgerow/core/output_file.h"
 #include "hedgerow/io/arrow/status.h"
 #include "hedgerow/io/output.h"
 
@@ -111,7 +112,7 @@ uint64_t Folder::remove_files(const std::function<bool(const std::string&)>& is_
   uint64_t bytes = 0;
   for (const File& found : files()) {
     const std::string name = base_name(found);
-    if (!is_ours(name) && !name.starts_with(".hedgerow-")) continue;
+    if (!is_ours(name) && !name.starts_with(unfinished_prefix)) continue;
     remove(name);
     bytes += found.size();
   }

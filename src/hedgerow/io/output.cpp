@@ -25,7 +25,7 @@ class Output::Target : public arrow::io::OutputStream {
       return;
     }
     const std::string folder = location_.path.substr(0, location_.path.rfind('/') + 1);
-    hidden_ = folder + ".hedgerow-" + random_name();
+    hidden_ = folder + unfinished_prefix + random_name();
     remote_ = check(location_.system->OpenOutputStream(hidden_), name_);
   }
 

@@ -72,9 +72,7 @@ std::vector<ColumnRequest> Source::all_columns() const {
 void Source::scan_rows(Request request, Range rows, Context& context, const Sink& sink) const {
   scan(request, context, [&](const Table& piece) {
     sink(piece.slice(rows));
-    const uint64_t passed = piece.rows();
-    rows = {rows.begin - std::min<uint64_t>(rows.begin, passed),
-            rows.end - std::min<uint64_t>(rows.end, passed)};
+    rows = rows.relative_to(piece.rows());
   });
 }
 

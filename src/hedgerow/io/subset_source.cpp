@@ -61,8 +61,7 @@ class SubsetSource : public Source {
              0;
     };
     return std::ranges::any_of(base_->groups(), [&](const ColumnGroup& group) {
-      return std::ranges::any_of(
-          std::span(base_->names()).subspan(group.columns.begin, group.columns.size()), is_named);
+      return std::ranges::any_of(group.columns.of(base_->names()), is_named);
     });
   }
 
@@ -92,8 +91,7 @@ class SubsetSource : public Source {
       if (group == base_->groups().end()) {
         names_.push_back(name);
       } else {
-        add_group(name,
-                  std::span(base_->names()).subspan(group->columns.begin, group->columns.size()));
+        add_group(name, group->columns.of(base_->names()));
       }
     }
     require_distinct_names(names_, "the columns option");

@@ -39,8 +39,7 @@ bool add_columns(const Source& source, const OutputRequest& request,
       names.push_back(name);
       continue;
     }
-    const auto members =
-        std::span(source.names()).subspan(group->columns.begin, group->columns.size());
+    const auto members = group->columns.of(source.names());
     names.insert(names.end(), members.begin(),
                  request.form == Form::ragged ? members.begin() + 1 : members.end());
     has_group = true;
@@ -92,8 +91,7 @@ OutputPlan plan_outputs(const Source& source, std::vector<OutputRequest> request
   }
   plan.fields = source.fields(plan.request, context);
   for (OutputSpec& output : plan.outputs) {
-    choose_element(
-        output, std::span(plan.fields).subspan(output.columns.begin, output.columns.size()), dtype);
+    choose_element(output, output.columns.of(plan.fields), dtype);
     output.offset = std::exchange(plan.record_size, plan.record_size + output.record_size());
   }
   return plan;

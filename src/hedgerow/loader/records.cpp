@@ -121,8 +121,7 @@ void Records::pack_varying(const OutputSpec& output, const Batch& batch, std::by
     heap.insert(heap.end(), bytes.begin(), bytes.end());
   };
   if (output.shape == Shape::sparse) {
-    const SparseRows rows = SparseRows::of(
-        std::span(batch.columns).subspan(output.columns.begin, output.columns.size()), batch.rows);
+    const SparseRows rows = SparseRows::of(output.columns.of(batch.columns), batch.rows);
     for (size_t row = 0; row < batch.rows; ++row) {
       const size_t count = rows.starts[row + 1] - rows.starts[row];
       slots.push_back({heap.size(), static_cast<int64_t>(count)});

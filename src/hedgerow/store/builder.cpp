@@ -37,8 +37,7 @@ Selection select_used(const Source& source, const ParsedFormula& formula,
   std::set<std::string_view> used;
   for (const Factor& factor : factors) used.insert(factor.column);
   for (const ColumnGroup& group : source.groups()) {
-    const auto members =
-        std::span(source.names()).subspan(group.columns.begin, group.columns.size());
+    const auto members = group.columns.of(source.names());
     const auto is_used = [&](std::string_view name) { return used.contains(name); };
     if (is_used(group.name) || std::ranges::any_of(members, is_used))
       used.insert(members.begin(), members.end());
@@ -84,8 +83,7 @@ std::vector<Manifest::Column> describe_columns(const Table& table,
     Manifest::Column& column = columns.emplace_back(
         Manifest::Column{part.name, each[part.columns.begin].type, part.columns.size()});
     if (part.is_vector) column.type = "vector";
-    for (const Manifest::Column& member :
-         std::span(each).subspan(part.columns.begin, part.columns.size())) {
+    for (const Manifest::Column& member : part.columns.of(each)) {
       column.nonzeros += member.nonzeros;
       column.missing += member.missing;
     }

@@ -75,4 +75,11 @@ Column as_text(const Column& column) {
   });
 }
 
+std::vector<std::string> texts_of(const Column& text) {
+  std::vector<std::string> texts;
+  for (const int64_t code : values_of<int64_t>(text))
+    texts.emplace_back(is_missing(code) ? "" : (*text.dictionary)[code]);
+  return texts;
+}
+
 }  // namespace hedgerow

@@ -15,4 +15,7 @@ void append_text(const Column& column, int64_t value, std::string& out);
 // The same values as a column of type `text`.
 Column as_text(const Column& column);
 
+// Each row of a text column; empty where it is missing.
+std::vector<std::string> texts_of(const Column& text);
+
 }  // namespace hedgerow

@@ -84,21 +84,18 @@ void to_arrow(const Table& table, Context& context, const Source::ArrowSink& sin
   const size_t run_rows =
       std::clamp<size_t>((size_t{1} << 21) / (table.fields.size() + 1), 256, batch_rows);
   const std::vector<RowRun> runs = table.runs(run_rows);
-  for (size_t first = 0; first < runs.size(); first += 2 * context.threads()) {
-    arrow::RecordBatchVector batches(std::min(2 * context.threads(), runs.size() - first));
-    context.parallel_for(batches.size(), [&](size_t i) {
-      const RowRun& run = runs[first + i];
-      arrow::ArrayVector arrays;
-      for (size_t c = 0; c < table.fields.size(); ++c) {
-        arrays.push_back(arrow_array(
-            table.batches[run.batch].columns[c].slice(run.first, run.count), table.fields[c]));
-      }
-      batches[i] =
-          arrow::RecordBatch::Make(schema, static_cast<int64_t>(run.count), std::move(arrays));
-    });
-    for (size_t i = 0; i < batches.size(); ++i)
-      sink(batches[i], table.batches[runs[first + i].batch].source);
-  }
+  const auto convert = [&](size_t r) {
+    const RowRun& run = runs[r];
+    arrow::ArrayVector arrays;
+    for (size_t c = 0; c < table.fields.size(); ++c) {
+      arrays.push_back(arrow_array(table.batches[run.batch].columns[c].slice(run.first, run.count),
+                                   table.fields[c]));
+    }
+    return arrow::RecordBatch::Make(schema, static_cast<int64_t>(run.count), std::move(arrays));
+  };
+  context.map_in_order(runs.size(), 2, convert, [&](size_t r, const auto& batch) {
+    sink(batch, table.batches[runs[r].batch].source);
+  });
 }
 
 }  // namespace hedgerow

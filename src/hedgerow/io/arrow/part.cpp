@@ -260,10 +260,6 @@ class PartsSource : public Source {
     std::vector<Batch> batches;
     uint64_t done = 0;
     uint64_t wave_start = 0;
-    const auto wanted_of_wave = [&] {
-      return Range{wanted.begin - std::min<uint64_t>(wanted.begin, wave_start),
-                   wanted.end - std::min<uint64_t>(wanted.end, wave_start)};
-    };
     for (const auto& part : parts_) {
       for (const ArrowPart::Group& group : part->groups) {
         if (done + rows_of(group) <= wanted.begin) {
@@ -273,7 +269,8 @@ class PartsSource : public Source {
         if (done >= wanted.end) break;
         if ((done - wave_start) * width >=
             std::min<uint64_t>(context.threads() << 24, context.memory().limit() / 64)) {
-          visit(std::exchange(wave, {}), std::exchange(batches, {}), wanted_of_wave());
+          visit(std::exchange(wave, {}), std::exchange(batches, {}),
+                wanted.relative_to(wave_start));
           context.report({"reading", wave_start = done, total, {}});
         }
         wave.push_back({part.get(), &group, batches.size()});
@@ -283,7 +280,7 @@ class PartsSource : public Source {
         done += rows_of(group);
       }
     }
-    visit(wave, std::move(batches), wanted_of_wave());
+    visit(wave, std::move(batches), wanted.relative_to(wave_start));
   }
 
   // Few groups are shared out by field as well.

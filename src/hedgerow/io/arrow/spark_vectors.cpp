@@ -110,8 +110,7 @@ class VectorSource : public Source {
         arrow::FieldVector fields;
         arrow::ArrayVector arrays;
         for (const ColumnGroup& part : parts) {
-          const auto columns =
-              std::span(batch.columns).subspan(part.columns.begin, part.columns.size());
+          const auto columns = part.columns.of(batch.columns);
           arrays.push_back(part.is_vector
                                ? vectors_of(columns, batch.rows)
                                : arrow_array(columns[0], piece.fields[part.columns.begin]));
@@ -131,7 +130,7 @@ class VectorSource : public Source {
                                            "date",    "timestamp_ntz", "string"};
     Json described = Json::array();
     for (const ColumnGroup& part : parts) {
-      const auto members = fields.subspan(part.columns.begin, part.columns.size());
+      const auto members = part.columns.of(fields);
       described.push_back(
           part.is_vector
               ? vector_field(part.name, members)

@@ -91,20 +91,16 @@ void ArrayWriter::write_chunks(std::span<const std::byte> chunks, size_t rows, C
     const Lock lock;
     grow(rows);
   }
-  while (!chunks.empty()) {
-    std::vector<std::vector<std::byte>> encoded(
-        std::min(chunks.size() / size, 16 * context.threads()));
-    context.parallel_for(encoded.size(), [&](size_t i) {
-      encoded[i] = encode_chunk(chunks.subspan(i * size, size), element_size_, gzip_level);
-    });
-    chunks = chunks.subspan(encoded.size() * size);
-    const Lock lock;
-    for (const std::vector<std::byte>& chunk : encoded) {
-      check(H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, position.data(), chunk.size(), chunk.data()),
-            where_);
-      position[0] += chunk_rows_;
-    }
-  }
+  const auto encode = [&](size_t i) {
+    return encode_chunk(chunks.subspan(i * size, size), element_size_, gzip_level);
+  };
+  context.map_in_order(
+      chunks.size() / size, 16, encode, [&](size_t /*index*/, const std::vector<std::byte>& chunk) {
+        const Lock lock;
+        check(H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, position.data(), chunk.size(), chunk.data()),
+              where_);
+        position[0] += chunk_rows_;
+      });
 }
 
 void ArrayWriter::append(std::span<const std::byte> rows, Context& context) {

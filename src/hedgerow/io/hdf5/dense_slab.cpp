@@ -176,11 +176,7 @@ std::vector<std::string> all_text(Object dataset) {
   const ArrayReader array(std::move(dataset));
   if (array.is_text()) return array.read_text({0, array.rows()});
   Context context(1);
-  const Column text = as_text(flat_column(array, {0, array.rows()}, std::nullopt, context));
-  std::vector<std::string> texts;
-  for (const int64_t code : values_of<int64_t>(text))
-    texts.emplace_back(is_missing(code) ? "" : (*text.dictionary)[code]);
-  return texts;
+  return texts_of(as_text(flat_column(array, {0, array.rows()}, std::nullopt, context)));
 }
 
 std::unique_ptr<Slab> dense_slab(ArrayReader array, std::string name,

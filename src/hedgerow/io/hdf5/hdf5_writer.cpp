@@ -51,9 +51,7 @@ std::vector<Destination> make_destinations(const hdf5::FileWriter& file, const S
   for (const ColumnGroup& part : with_single_columns(source.groups(), first.fields)) {
     destinations.push_back(make_destination(file, first, part));
     if (!part.is_vector) continue;
-    destinations.back().array.set_attribute(
-        "columns", std::span(source.names()).subspan(part.columns.begin, part.columns.size()),
-        true);
+    destinations.back().array.set_attribute("columns", part.columns.of(source.names()), true);
   }
   return destinations;
 }
@@ -94,11 +92,7 @@ void append(const Table& piece, Destination& to, Context& context) {
   } else {
     for (const Batch& batch : piece.batches) {
       context.check_interrupt();
-      const Column& column = batch.columns[to.columns.begin];
-      std::vector<std::string> texts;
-      for (const int64_t code : values_of<int64_t>(column))
-        texts.emplace_back(is_missing(code) ? "" : (*column.dictionary)[code]);
-      to.array.append_text(texts);
+      to.array.append_text(texts_of(batch.columns[to.columns.begin]));
     }
   }
 }
