@@ -25,6 +25,8 @@ find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 find_package(hwy REQUIRED)
 find_package(liblzf REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 include(cmake/HedgerowArrow.cmake)
@@ -40,7 +42,8 @@ add_library(hedgerow SHARED ${library_sources})
 add_library(hedgerow::hedgerow ALIAS hedgerow)
 target_compile_features(hedgerow PUBLIC cxx_std_20)
 target_include_directories(hedgerow PUBLIC src)
-target_include_directories(hedgerow SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_include_directories(hedgerow SYSTEM PRIVATE
+  "${ASIO_INCLUDE_DIR}" "${PROTOZERO_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")
 target_compile_options(hedgerow PRIVATE -fno-semantic-interposition)
 target_compile_definitions(hedgerow
   PUBLIC HEDGEROW_VERSION="${PROJECT_VERSION}"

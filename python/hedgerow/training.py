@@ -19,6 +19,7 @@ def train(
     weight: Any = None,
     valid: Any = None,
     verbose: bool = True,
+    collective: _core.Collective | None = None,
     **parameters: object,
 ) -> Model:
     """Trains boosted trees on anything that `read` takes, or on what `Store.prepare` gives.
@@ -56,7 +57,9 @@ def train(
         valid_rows, valid = read(valid)._native, None
 
     keywords = as_texts({**parameters, "weight": weight, "valid": valid})
-    return Model(_core.train(dataset._native, str(formula), valid_rows, keywords, verbose))
+    return Model(
+        _core.train(dataset._native, str(formula), valid_rows, keywords, verbose, collective)
+    )
 
 
 train.__doc__ = documented(train.__doc__, "training")

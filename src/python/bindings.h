@@ -15,6 +15,9 @@ void bind_data(nanobind::module_& module);
 void bind_store(nanobind::module_& module);
 void bind_loader(nanobind::module_& module);
 void bind_model(nanobind::module_& module);
+void bind_explain(nanobind::module_& module);
+void bind_network(nanobind::module_& module);
+void bind_training(nanobind::module_& module);
 
 // Paths travel as bytes too, from os.fsencode.
 inline std::string string_of(const nanobind::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }

@@ -3,32 +3,10 @@
 #include "hedgerow/hedgerow.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
-#include "python/call.h"
+#include "python/scorer.h"
 
 namespace hedgerow::python {
 namespace {
-
-// A model, and the predictor that is built for it on first use.
-class Scorer {
- public:
-  explicit Scorer(Model model) : model_(std::move(model)) {}
-
-  const Model& model() const { return model_; }
-
-  template <class Job>
-  auto run(int64_t threads, Job job) {
-    return run_job(threads, [&](Context& context) {
-      std::call_once(built_, [&] { predictor_ = std::make_unique<Predictor>(model_); });
-
-      return job(*predictor_, context);
-    });
-  }
-
- private:
-  Model model_;
-  std::once_flag built_;
-  std::unique_ptr<Predictor> predictor_;
-};
 
 nb::dict describe(const Scorer& scorer) {
   const Model& model = scorer.model();
@@ -43,14 +21,6 @@ nb::dict describe(const Scorer& scorer) {
   facts["trees"] = model.trees.size();
   facts["history"] = model.history;
   return facts;
-}
-
-Scorer* train_model(const Dataset& data, const std::string& formula,
-                    const std::optional<Dataset>& valid, const Keywords& keywords, bool verbose) {
-  const auto parameters = parse_keywords<Parameters>(keywords);
-  return new Scorer(Call(verbose).run([&](const Observer& observer) {
-    return train(data, formula, parameters, {valid, observer});
-  }));
 }
 
 nb::dict evaluate(Scorer& scorer, const Dataset& data, const std::string& weight, int64_t threads) {
@@ -81,7 +51,6 @@ void bind_model(nb::module_& module) {
       .def("to_bytes",
            [](const Scorer& scorer) { return bytes_of(model_to_bytes(scorer.model())); });
 
-  module.def("train", train_model, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("load_model",
              [](const nb::bytes& path) { return new Scorer(load_model(string_of(path))); });
   module.def("model_from_bytes",

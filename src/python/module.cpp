@@ -34,6 +34,9 @@ void bind(nb::module_& module) {
   bind_store(module);
   bind_loader(module);
   bind_model(module);
+  bind_explain(module);
+  bind_network(module);
+  bind_training(module);
 }
 
 }  // namespace

@@ -1,0 +1,7 @@
+#include "python/bindings.h"
+
+namespace hedgerow::python {
+
+void bind_explain(nanobind::module_& /*module*/) {}
+
+}  // namespace hedgerow::python
