@@ -11,8 +11,9 @@
 
 namespace hedgerow {
 
-// One rank's link to the others of a job. Every rank makes the same calls in the same order, and
-// each call is one round. Only integers are reduced, so no result depends on the order of ranks.
+// One rank's link to the others of a job. Every rank makes the same calls in the same order. Only
+// integers are reduced, and sums wrap around, so no result depends on the order of ranks.
+// A transport supplies `exchange`, which is one round; the rest is built on it.
 class Collective {
  public:
   enum class Operation { sum, max };
@@ -23,14 +24,21 @@ class Collective {
   virtual size_t rank() const = 0;
   virtual size_t size() const = 0;
 
-  // Replaces every element of `parts` with its sum or maximum over the ranks.
-  virtual void reduce(Parts parts, Operation operation) = 0;
-
-  // Every rank's bytes, in rank order.
-  virtual std::vector<std::string> gather(std::string bytes) = 0;
+  // Sends to_each[r] to rank r, and returns what each rank sent to this one.
+  virtual std::vector<std::string> exchange(std::vector<std::string> to_each) = 0;
 
   // Makes the other ranks' calls fail with `reason`, rather than wait for this one.
   virtual void abort(std::string_view reason) = 0;
+
+  // Every rank's bytes, in rank order.
+  std::vector<std::string> gather(std::string bytes);
+
+  // Replaces every element of `parts` with its sum or maximum over the ranks. One round, or two
+  // where that moves far fewer bytes.
+  void reduce(Parts parts, Operation operation);
+
+  // Sums the parts in shares[r] on rank r alone, in one round. The other copies are unchanged.
+  void sum_at_owners(std::span<const std::vector<std::span<int64_t>>> shares);
 
   void sum(std::span<int64_t> values) { reduce({&values, 1}, Operation::sum); }
   void max(std::span<int64_t> values) { reduce({&values, 1}, Operation::max); }

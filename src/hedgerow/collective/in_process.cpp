@@ -1,8 +1,6 @@
 #include "hedgerow/collective/in_process.h"
 
-#include <algorithm>
 #include <condition_variable>
-#include <cstring>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -13,24 +11,24 @@ namespace hedgerow {
 
 class InProcessGroup::Meeting {
  public:
-  using Contributions = std::vector<std::string>;
+  using Inbox = std::vector<std::string>;
 
-  explicit Meeting(size_t size) : pending_(size) {}
+  explicit Meeting(size_t size) : pending_(size, Inbox(size)), complete_(pending_) {}
 
   // Waits for every rank's bytes.
-  std::shared_ptr<const Contributions> exchange(size_t rank, std::string bytes) {
+  Inbox exchange(size_t rank, std::vector<std::string> to_each) {
     std::unique_lock lock(mutex_);
     const uint64_t round = rounds_;
-    pending_[rank] = std::move(bytes);
+    for (size_t to = 0; to < pending_.size(); ++to) pending_[to][rank] = std::move(to_each[to]);
     if (++arrived_ == pending_.size()) {
-      complete_ = std::make_shared<Contributions>(std::exchange(pending_, Contributions(arrived_)));
+      pending_.swap(complete_);
       arrived_ = 0;
       ++rounds_;
       changed_.notify_all();
     }
     changed_.wait(lock, [&] { return rounds_ != round || failure_; });
     if (rounds_ == round) throw Error(ErrorKind::data, failure_.value_or(""));
-    return complete_;
+    return std::exchange(complete_[rank], Inbox(pending_.size()));
   }
 
   void abort(size_t rank, std::string_view reason) {
@@ -47,8 +45,8 @@ class InProcessGroup::Meeting {
  private:
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  Contributions pending_;
-  std::shared_ptr<const Contributions> complete_;
+  std::vector<Inbox> pending_;
+  std::vector<Inbox> complete_;
   size_t arrived_ = 0;
   uint64_t rounds_ = 0;
   std::optional<std::string> failure_;
@@ -62,37 +60,13 @@ class InProcessGroup::Member : public Collective {
   size_t rank() const override { return rank_; }
   size_t size() const override { return size_; }
 
-  void reduce(Parts parts, Operation operation) override {
-    std::string own;
-    for (const auto part : parts)
-      own.append(reinterpret_cast<const char*>(part.data()), part.size_bytes());
-    const auto all = meeting_.exchange(rank_, std::move(own));
-    for (size_t other = 0; other < size_; ++other) {
-      if (other == rank_) continue;
-      if ((*all)[other].size() != (*all)[rank_].size()) {
-        fail(ErrorKind::usage, "ranks {} and {} were not given the same job", rank_, other);
-      }
-      combine(parts, (*all)[other].data(), operation);
-    }
-  }
-
-  std::vector<std::string> gather(std::string bytes) override {
-    return *meeting_.exchange(rank_, std::move(bytes));
+  std::vector<std::string> exchange(std::vector<std::string> to_each) override {
+    return meeting_.exchange(rank_, std::move(to_each));
   }
 
   void abort(std::string_view reason) override { meeting_.abort(rank_, reason); }
 
  private:
-  static void combine(Parts parts, const char* bytes, Operation operation) {
-    for (const auto part : parts) {
-      for (int64_t& value : part) {
-        int64_t other = 0;
-        std::memcpy(&other, std::exchange(bytes, bytes + sizeof(other)), sizeof(other));
-        value = operation == Operation::sum ? value + other : std::max(value, other);
-      }
-    }
-  }
-
   Meeting& meeting_;
   size_t rank_;
   size_t size_;
