@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from hedgerow import _core
+from hedgerow._scoring import predict
 from hedgerow.dataset import read
 from hedgerow.errors import UsageError
 
@@ -56,9 +57,14 @@ class Model:
         """The validation metric after each round, rounds past the best one included."""
         return {name: list(values) for name, values in self._facts["history"].items()}
 
-    def predict(self, data: Any, *, threads: int | None = None) -> npt.NDArray[np.float64]:
-        """For each row, the predicted value or the probability of the positive class."""
-        return self._native.predict(read(data)._native, threads or 0)
+    def predict(
+        self, data: Any, *, raw: bool = False, threads: int | None = None
+    ) -> npt.NDArray[np.float64]:
+        """For each row: the value, the positive class's probability, or each of many classes'.
+
+        `raw` gives the scores before the link function: log-odds, for two classes.
+        """
+        return predict(self._native, data, raw, threads)
 
     def evaluate(
         self, data: Any, *, label: Any = None, weight: Any = None, threads: int | None = None

@@ -11,7 +11,7 @@ namespace {
 nb::dict describe(const Scorer& scorer) {
   const Model& model = scorer.model();
   std::vector<std::string> features;
-  for (const Feature& feature : model.features) features.push_back(term_name(feature.term));
+  for (const Feature& feature : model.features) features.push_back(feature.name());
   nb::dict facts;
   facts["objective"] = model.objective;
   facts["label"] = model.label.factor.column;

@@ -23,6 +23,10 @@ def test_airline_auc_and_agreement_with_scikit_learn(shared, cli, tmp_path):
         "rows": 100_000,
         "auc": pytest.approx(metrics.roc_auc_score(late, probability), abs=1e-12),
         "log_loss": pytest.approx(metrics.log_loss(late, probability), abs=1e-12),
+        "accuracy": metrics.accuracy_score(late, probability > 0.5),
+        "average_precision": pytest.approx(
+            metrics.average_precision_score(late, probability), abs=1e-12
+        ),
     }
 
 

@@ -61,7 +61,7 @@ Rows::Rows(const Examples& examples, bool weighted, double intercept, const Binn
   }
 
   Binner::Unseen none;
-  const Binner::CodeBins codes = binner.map_codes(examples.table, none, context);
+  const Binner::CodeLevels codes = binner.map_codes(examples.table, none, context);
   const std::vector<RowRun> runs =
       examples.table.runs(std::clamp<size_t>((size_t{1} << 16) / format_.words, 1024, 16384));
   context.parallel_for(slots_.size(), [&](size_t s) {

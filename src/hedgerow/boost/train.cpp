@@ -39,7 +39,7 @@ std::map<std::string, std::string> checked_record(Parameters parameters) {
 }
 
 std::string choose_metric(const Model& model, const Parameters& parameters) {
-  const std::vector<std::string> metrics = metrics_of(model.objective);
+  const std::vector<std::string> metrics = objective_kind(model.objective).metrics;
   if (parameters.metric.empty()) return metrics.front();
   if (std::ranges::count(metrics, parameters.metric) == 0) {
     fail(ErrorKind::usage, "the metric {} does not suit the objective {}, which has {}",
@@ -65,9 +65,9 @@ std::string describe_training_loss(Rows& rows, const Model& model, Context& cont
       }
     });
   }
-  const std::string loss = metrics_of(model.objective).front();
+  const std::string loss = objective_kind(model.objective).metrics.front();
   return fmt::format("train {} ~{:.3g}", loss,
-                     compute_metric(loss, {scores, labels, weights}, context));
+                     compute_metric(loss, model, {scores, labels, weights}, context));
 }
 
 // The round with the best metric so far, from 1; the earliest of equals.

@@ -27,7 +27,7 @@ Validator::Validator(const Examples& examples, const Model& model, const Binner&
   bins_ = {memory_.data(), stride};
   reservation_ = context.memory().reserve(8 * stride * (layout_.words + 3), HUGE_VAL);
   Binner::Unseen unseen;
-  const Binner::CodeBins codes = binner.map_codes(examples.table, unseen, context);
+  const Binner::CodeLevels codes = binner.map_codes(examples.table, unseen, context);
   const std::vector<RowRun> runs = examples.table.runs(run_rows);
   context.parallel_for(runs.size(), [&](size_t r) {
     binner.pack(examples.table, codes, runs[r].batch, runs[r].first, runs[r].count,
@@ -45,7 +45,7 @@ void Validator::add(const Tree& tree) {
 }
 
 double Validator::measure(const std::string& metric, Collective& collective) const {
-  return compute_metric(metric, {scores_, labels_, weights_}, context_, collective);
+  return compute_metric(metric, model_, {scores_, labels_, weights_}, context_, collective);
 }
 
 }  // namespace hedgerow

@@ -8,54 +8,50 @@
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/io/csv/words.h"
+#include "hedgerow/model/key_bins.h"
 
 namespace hedgerow {
 namespace {
 
-// Replaces each key with the count of the edges below it. Searching several keys in step, with no
-// branch, hides the latency of each.
-template <size_t Width>
-void search(std::span<const int64_t> edges, int64_t* keys) {
-  std::array<const int64_t*, Width> at;
-  at.fill(edges.data());
-  for (size_t step = edges.size() / 2; step > 0; step /= 2) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < Width; ++i) at[i] += (at[i][step - 1] < keys[i] ? 1 : 0) * step;
-  }
-  for (size_t i = 0; i < Width; ++i) keys[i] = at[i] - edges.data();
-}
+constexpr size_t run_rows = 1024;
 
-void search_all(std::span<const int64_t> edges, std::span<int64_t> keys) {
-  size_t i = 0;
-  for (; i + 8 <= keys.size(); i += 8) search<8>(edges, &keys[i]);
-  for (; i < keys.size(); ++i) search<1>(edges, &keys[i]);
+// Calls visit(done, scratch) for consecutive runs of `rows` rows.
+template <class T, class Visit>
+void in_runs(size_t rows, Visit visit) {
+  std::array<T, run_rows> scratch;
+  for (size_t done = 0; done < rows; done += run_rows)
+    visit(done, std::span(scratch).first(std::min(run_rows, rows - done)));
 }
 
 }  // namespace
 
-Binner::Binner(std::span<const Feature> features)
-    : features_(features), layout_(features), lookups_(features.size()) {
-  for (size_t f = 0; f < features.size(); ++f) {
-    const std::vector<int64_t>& edges = features[f].edges;
-    Lookup& lookup = lookups_[f];
-    for (const std::string& level : features[f].levels) lookup.levels.intern(level);
-    lookup.edges = {missing_integer};
-    lookup.edges.insert(lookup.edges.end(), edges.begin(), edges.end());
-    lookup.edges.resize(std::bit_ceil(edges.size() + 2), INT64_MAX);
+struct Binner::Lookup {
+  std::optional<Interner> levels;
+  KeyBins by_key;
+};
 
-    if (edges.empty() || edges.back() == INT64_MAX) continue;
-    const uint64_t span =
-        static_cast<uint64_t>(edges.back()) - static_cast<uint64_t>(edges.front());
-    if (span > 32 * edges.size()) continue;
-    lookup.least_key = edges.front();
-    for (size_t e = 0; e < edges.size(); ++e)
-      lookup.by_key.resize(edges[e] - edges.front() + 1, e + 1);
-    lookup.by_key.push_back(edges.size() + 1);
+Binner::Binner(std::span<const Feature> features)
+    : features_(features), layout_(features), lookups_(new Lookup[features.size()]) {
+  for (size_t f = 0; f < features.size(); ++f) {
+    lookups_[f].by_key = KeyBins(features[f]);
+    if (features[f].categorical) lookups_[f].levels.emplace();
+    for (const std::string& level : features[f].levels) lookups_[f].levels->intern(level);
   }
 }
 
-Binner::CodeBins Binner::map_codes(const Table& table, Unseen& unseen, Context& context) const {
-  CodeBins codes(features_.size());
+uint32_t Binner::level_number(size_t feature, std::string_view text) const {
+  if (const auto index = lookups_[feature].levels->find(text)) return 1 + *index;
+  return csv::missing_word(text) < csv::Missing::usually ? unseen_level : 0;
+}
+
+uint32_t Binner::bin_of_key(size_t feature, int64_t key) const {
+  uint32_t bin = 0;
+  lookups_[feature].by_key.find({&key, 1}, &bin);
+  return bin;
+}
+
+Binner::CodeLevels Binner::map_codes(const Table& table, Unseen& unseen, Context& context) const {
+  CodeLevels codes(features_.size());
   std::vector<size_t> columns;
   for (size_t f = 0; f < features_.size(); ++f) {
     if (!features_[f].categorical) continue;
@@ -67,17 +63,13 @@ Binner::CodeBins Binner::map_codes(const Table& table, Unseen& unseen, Context& 
   const std::vector<DictionaryRun> runs = dictionary_runs(table, columns);
   context.parallel_for(runs.size(), [&](size_t r) {
     const DictionaryRun& run = runs[r];
-    const auto bins = std::make_shared<std::vector<uint32_t>>(run.dictionary->size(), missing_bin);
+    const auto numbers = std::make_shared<std::vector<uint32_t>>(run.dictionary->size());
     std::vector<size_t> unknown;
-    for (size_t code = 0; code < bins->size(); ++code) {
-      const std::string_view level = (*run.dictionary)[code];
-      if (const auto index = lookups_[run.column].levels.find(level)) {
-        (*bins)[code] = 1 + std::min(*index, features_[run.column].common_levels);
-      } else if (csv::missing_word(level) < csv::Missing::usually) {
-        unknown.push_back(code);
-      }
+    for (size_t code = 0; code < numbers->size(); ++code) {
+      (*numbers)[code] = level_number(run.column, (*run.dictionary)[code]);
+      if ((*numbers)[code] == unseen_level) unknown.push_back(code);
     }
-    for (size_t b = run.first_batch; b < run.end_batch; ++b) codes[run.column][b] = bins;
+    for (size_t b = run.first_batch; b < run.end_batch; ++b) codes[run.column][b] = numbers;
     if (unknown.empty()) return;
     const std::vector<int64_t> counts = run.count_codes(table);
     const std::scoped_lock lock(unseen_mutex);
@@ -88,43 +80,69 @@ Binner::CodeBins Binner::map_codes(const Table& table, Unseen& unseen, Context& 
   return codes;
 }
 
-void Binner::find_bins(size_t feature, const Column& column, const std::vector<uint32_t>* code_bins,
-                       size_t first, std::span<int64_t> bins) const {
-  const Lookup& lookup = lookups_[feature];
-  if (features_[feature].categorical) {
-    column.read(first, bins);
-    for (int64_t& code : bins) code = is_missing(code) ? missing_bin : (*code_bins)[code];
-    return;
-  }
-  read_keys(column, features_[feature].domain, first, bins);
-  if (lookup.by_key.empty()) {
-    search_all(lookup.edges, bins);
-    return;
-  }
-  const int64_t least = lookup.least_key;
-  const int64_t greatest = least + std::ssize(lookup.by_key) - 1;
-  for (int64_t& key : bins) {
-    const uint32_t bin = lookup.by_key[std::min(std::max(key, least), greatest) - least];
-    key = is_missing(key) ? missing_bin : bin;
+void Binner::find_levels(size_t feature, const Table& table, const CodeLevels& codes, size_t batch,
+                         size_t first, std::span<uint32_t> numbers) const {
+  const std::vector<uint32_t>* by_code = codes[feature][batch].get();
+  in_runs<int64_t>(numbers.size(), [&](size_t done, std::span<int64_t> run) {
+    table.batches[batch].columns[feature].read(first + done, run);
+    for (size_t i = 0; i < run.size(); ++i)
+      numbers[done + i] = is_missing(run[i]) ? 0 : (*by_code)[run[i]];
+  });
+}
+
+void Binner::find_keys(std::span<const uint32_t> sources, const Table& table,
+                       const CodeLevels& codes, size_t batch, size_t first,
+                       std::span<int64_t> keys) const {
+  std::ranges::fill(keys, 0);
+  for (const uint32_t source : sources) {
+    const int64_t radix = std::ssize(features_[source].levels) + 1;
+    in_runs<uint32_t>(keys.size(), [&](size_t done, std::span<uint32_t> numbers) {
+      find_levels(source, table, codes, batch, first + done, numbers);
+      for (size_t i = 0; i < numbers.size(); ++i) {
+        int64_t& key = keys[done + i];
+        key = key < 0 || numbers[i] == unseen_level ? -1 : key * radix + numbers[i];
+      }
+    });
   }
 }
 
-void Binner::pack(const Table& table, const CodeBins& codes, size_t batch, size_t first,
+void Binner::find_bins(size_t feature, const Column& numbers, size_t first,
+                       std::span<uint32_t> bins) const {
+  in_runs<int64_t>(bins.size(), [&](size_t done, std::span<int64_t> keys) {
+    read_keys(numbers, features_[feature].domain, first + done, keys);
+    lookups_[feature].by_key.find(keys, &bins[done]);
+  });
+}
+
+void Binner::find_bins(size_t feature, const Table& table, const CodeLevels& codes, size_t batch,
+                       size_t first, std::span<uint32_t> bins) const {
+  const Feature& wanted = features_[feature];
+  if (wanted.is_statistic()) {
+    in_runs<int64_t>(bins.size(), [&](size_t done, std::span<int64_t> keys) {
+      find_keys(wanted.statistic.sources, table, codes, batch, first + done, keys);
+      lookups_[feature].by_key.find(keys, &bins[done]);
+    });
+  } else if (wanted.categorical) {
+    find_levels(feature, table, codes, batch, first, bins);
+    const uint32_t rare_bin = wanted.bin_of_level(unseen_level);
+    for (uint32_t& number : bins)
+      number = number == unseen_level ? missing_bin : std::min(number, rare_bin);
+  } else {
+    find_bins(feature, table.batches[batch].columns[feature], first, bins);
+  }
+}
+
+void Binner::pack(const Table& table, const CodeLevels& codes, size_t batch, size_t first,
                   size_t count, PackedView out) const {
-  constexpr size_t run = 1024;
-  std::array<int64_t, run> scratch;
-  for (size_t done = 0; done < count; done += run) {
-    const auto bins = std::span(scratch).first(std::min(run, count - done));
+  in_runs<uint32_t>(count, [&](size_t done, std::span<uint32_t> bins) {
     for (size_t w = 0; w < layout_.words; ++w) std::fill_n(out.word(w) + done, bins.size(), 0);
     for (size_t f = 0; f < features_.size(); ++f) {
-      const auto* code_bins = codes[f].empty() ? nullptr : codes[f][batch].get();
-      find_bins(f, table.batches[batch].columns[f], code_bins, first + done, bins);
+      find_bins(f, table, codes, batch, first + done, bins);
       const BitField field = layout_.fields[f];
       uint64_t* words = out.word(field.word) + done;
-      for (size_t i = 0; i < bins.size(); ++i)
-        words[i] |= static_cast<uint64_t>(bins[i]) << field.shift;
+      for (size_t i = 0; i < bins.size(); ++i) words[i] |= uint64_t{bins[i]} << field.shift;
     }
-  }
+  });
 }
 
 std::string Binner::describe(const Unseen& unseen) const {

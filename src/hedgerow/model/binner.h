@@ -16,8 +16,11 @@ namespace hedgerow {
 // Finds the bins of values, for training and for scoring alike.
 class Binner {
  public:
-  // For one table: the bin of each dictionary code, by feature and then by batch.
-  using CodeBins = std::vector<std::vector<std::shared_ptr<const std::vector<uint32_t>>>>;
+  // Levels are numbered from 1, and a missing value is 0.
+  static constexpr uint32_t unseen_level = UINT32_MAX;
+
+  // For one table: the level number of each dictionary code, by feature and then by batch.
+  using CodeLevels = std::vector<std::vector<std::shared_ptr<const std::vector<uint32_t>>>>;
 
   // By feature, the levels that training never saw.
   using Unseen = std::vector<LevelCounts>;
@@ -26,30 +29,41 @@ class Binner {
 
   const BitLayout& layout() const { return layout_; }
 
-  // `table` starts with one column for each feature. Unseen levels get the bin of missing values.
-  CodeBins map_codes(const Table& table, Unseen& unseen, Context& context) const;
+  // `table` starts with a column for each feature that is not a statistic.
+  CodeLevels map_codes(const Table& table, Unseen& unseen, Context& context) const;
+
+  // For the rows of one batch from `first` on. Unseen levels get the bin of missing values.
+  void find_bins(size_t feature, const Table& table, const CodeLevels& codes, size_t batch,
+                 size_t first, std::span<uint32_t> bins) const;
+
+  // The same for any column that holds a numeric feature's values.
+  void find_bins(size_t feature, const Column& numbers, size_t first,
+                 std::span<uint32_t> bins) const;
+
+  // The keys of a statistic of `sources`; negative where a level is unseen.
+  void find_keys(std::span<const uint32_t> sources, const Table& table, const CodeLevels& codes,
+                 size_t batch, size_t first, std::span<int64_t> keys) const;
+
+  // One value at a time. A key is a number's, as `read_keys` gives it, or a statistic's.
+  uint32_t level_number(size_t feature, std::string_view text) const;
+  uint32_t bin_of_key(size_t feature, int64_t key) const;
 
   // Packs `count` rows of one batch, from `first` on.
-  void pack(const Table& table, const CodeBins& codes, size_t batch, size_t first, size_t count,
+  void pack(const Table& table, const CodeLevels& codes, size_t batch, size_t first, size_t count,
             PackedView out) const;
 
   // One sentence that counts them all, or nothing if there are none.
   std::string describe(const Unseen& unseen) const;
 
  private:
-  struct Lookup {
-    Interner levels;
-    std::vector<int64_t> edges;  // after the key of missing, and padded to a power of two
-    int64_t least_key = 0;
-    std::vector<uint32_t> by_key;  // from `least_key` on, where the edges span few integers
-  };
+  struct Lookup;
 
-  void find_bins(size_t feature, const Column& column, const std::vector<uint32_t>* code_bins,
-                 size_t first, std::span<int64_t> bins) const;
+  void find_levels(size_t feature, const Table& table, const CodeLevels& codes, size_t batch,
+                   size_t first, std::span<uint32_t> numbers) const;
 
   std::span<const Feature> features_;
   BitLayout layout_;
-  std::vector<Lookup> lookups_;
+  std::shared_ptr<Lookup[]> lookups_;
 };
 
 }  // namespace hedgerow

@@ -1,11 +1,12 @@
 #include "hedgerow/model/examples.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
-#include "hedgerow/core/buffer.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
+#include "hedgerow/data/row_hash.h"
 #include "hedgerow/formula/native_terms.h"
 #include "hedgerow/table/cell_text.h"
 #include "hedgerow/table/settle.h"
@@ -13,40 +14,67 @@
 namespace hedgerow {
 namespace {
 
-Column checked_numbers(const Column& labels, const Label& label, const Batch& batch) {
+// Fails at the first label that is outside `range`.
+Column checked_numbers(const Column& labels, const Model& model, LabelRange range,
+                       const Batch& batch) {
+  struct Limits {
+    double least;
+    double most;
+    std::string_view words;
+  };
+  constexpr Limits by_range[] = {{-largest_target, largest_target, ""},
+                                 {0, largest_target, "that are not negative"},
+                                 {DBL_MIN, largest_target, "above zero"},
+                                 {0, largest_relevance, "from 0 to 31"}};
+  const Limits& limits = by_range[static_cast<size_t>(range)];
   for_each_run<double>(labels, [&](size_t first, std::span<double> values) {
-    const auto bad =
-        std::ranges::find_if(values, [](double v) { return !(std::abs(v) <= largest_target); });
+    const auto bad = std::ranges::find_if(
+        values, [&](double v) { return !(v >= limits.least && v <= limits.most); });
     if (bad == values.end()) return;
     fail(ErrorKind::data, "{}: the label {} is {}", batch.locate(first + (bad - values.begin())),
-         quote(label.factor.name()), fault_of(*bad));
+         quote(model.label.factor.name()),
+         std::abs(*bad) <= largest_target
+             ? fmt::format("{}, and {} needs labels {}", *bad, model.objective, limits.words)
+             : fault_of(*bad));
   });
   return labels;
 }
 
-Column coded_classes(const Column& labels, const Label& label, const Batch& batch) {
-  const Column text =
-      as_text(labels.type == Type::text ? labels : checked_numbers(labels, label, batch));
-  std::vector<int8_t> by_code;
+Column coded_classes(const Column& labels, const Model& model, const Batch& batch) {
+  const Label& label = model.label;
+  const Column text = as_text(
+      labels.type == Type::text ? labels : checked_numbers(labels, model, LabelRange::any, batch));
+  std::vector<int64_t> by_code;
   for (size_t code = 0; code < text.dictionary->size(); ++code) {
     const auto found = std::ranges::find(label.classes, (*text.dictionary)[code]);
-    const bool positive = found - label.classes.begin() == label.positive;
-    by_code.push_back(found == label.classes.end() ? int8_t{-1} : static_cast<int8_t>(positive));
+    const int64_t index = found - label.classes.begin();
+    by_code.push_back(found == label.classes.end() ? -1
+                      : model.outputs() > 1        ? index
+                                                   : int64_t{index == label.positive});
   }
-  const Buffer<int8_t> coded(text.rows);
-  for_each_run<int64_t>(text, [&](size_t first, std::span<int64_t> codes) {
-    for (size_t i = 0; i < codes.size(); ++i) {
-      coded[first + i] = is_missing(codes[i]) ? int8_t{-1} : by_code[codes[i]];
-      if (coded[first + i] >= 0) continue;
-      const std::string_view value = is_missing(codes[i]) ? "" : (*text.dictionary)[codes[i]];
-      fail(ErrorKind::data, "{}: the label {} is {}", batch.locate(first + i),
-           quote(label.factor.name()),
-           value.empty() ? "missing"
-                         : fmt::format("{}, and the classes are {}", quote(value),
-                                       quote_list(label.classes)));
-    }
-  });
-  return Column::view(coded.data(), coded.size(), coded.owner());
+  std::vector<int64_t> codes = values_of<int64_t>(text);
+  for (size_t row = 0; row < codes.size(); ++row) {
+    const int64_t code = codes[row];
+    if (!is_missing(code) && (codes[row] = by_code[code]) >= 0) continue;
+    const std::string_view value = is_missing(code) ? "" : (*text.dictionary)[code];
+    fail(ErrorKind::data, "{}: the label {} is {}", batch.locate(row), quote(label.factor.name()),
+         value.empty() ? "missing"
+                       : fmt::format("{}, and the classes are {}", quote(value),
+                                     quote_list(label.classes, 20)));
+  }
+  return Column::from_integers(codes);
+}
+
+Column hashed_groups(const Column& groups, const Model& model, const Batch& batch) {
+  const uint64_t of_missing = hash_rows({1, {Column::missing(1)}}, 0)[0];
+  std::vector<int64_t> keys;
+  for (const uint64_t hash : hash_rows({batch.rows, {groups}}, 0)) {
+    if (hash == of_missing)
+      fail(ErrorKind::data, "{}: the group {} is missing", batch.locate(keys.size()),
+           quote(model.group));
+    keys.push_back(static_cast<int64_t>(hash >> 1));
+  }
+  return Column::from_integers(keys);
 }
 
 Column checked_weights(const Column& weights, const Field& field, const Batch& batch) {
@@ -70,6 +98,14 @@ Column checked_weights(const Column& weights, const Field& field, const Batch& b
 
 }  // namespace
 
+std::vector<int64_t> Examples::all_groups() const {
+  std::vector<int64_t> keys(table.rows());
+  for (const RowRun& run : table.runs(batch_rows))
+    table.batches[run.batch].columns[features + 3].read(
+        run.first, std::span(keys).subspan(run.position, run.count));
+  return keys;
+}
+
 Column read_label(const Model& model, const Table& raw, size_t batch, std::string_view source) {
   const size_t position = model.inputs.size();
   const Batch& whole = raw.batches[batch];
@@ -80,12 +116,13 @@ Column read_label(const Model& model, const Table& raw, size_t batch, std::strin
 Examples unlabelled_examples(const Model& model, const Table& raw, std::string_view source,
                              Context& context) {
   const FactorReader reader(model.inputs, raw, source);
-  Examples examples{{{}, std::vector<Batch>(raw.batches.size())}, model.features.size()};
+  const std::span<const Feature> features = model.plain_features();
+  Examples examples{{{}, std::vector<Batch>(raw.batches.size())}, features.size()};
   context.parallel_for(raw.batches.size(), [&](size_t b) {
     const Batch& from = raw.batches[b];
     Batch& batch = examples.table.batches[b] = {from.rows, {}, from.source, from.first_row};
-    batch.columns.reserve(model.features.size() + 3);
-    for (const Feature& feature : model.features)
+    batch.columns.reserve(features.size() + 4);
+    for (const Feature& feature : features)
       batch.columns.push_back(read_term(feature.term, reader, from));
     batch.columns.push_back(read_offsets(model.offsets, reader, from));
     settle(batch, context.memory());
@@ -102,9 +139,13 @@ Examples labelled_examples(const Model& model, const Table& raw, bool weighted,
     const Column labels = read_label(model, raw, b, source);
     std::vector<Column>& columns = examples.table.batches[b].columns;
     columns.push_back(
-        (model.is_classifier() ? coded_classes : checked_numbers)(labels, model.label, from));
+        model.is_classifier()
+            ? coded_classes(labels, model, from)
+            : checked_numbers(labels, model, objective_kind(model.objective).labels, from));
     columns.push_back(weighted ? checked_weights(from.columns[weight], raw.fields[weight], from)
                                : Column::constant(1, from.rows));
+    if (!model.group.empty())
+      columns.push_back(hashed_groups(from.columns[weight + (weighted ? 1 : 0)], model, from));
     settle(examples.table.batches[b], context.memory());
   });
   return examples;
@@ -114,6 +155,7 @@ Examples read_examples(const Model& model, const Dataset& data, const std::strin
                        Context& context) {
   std::vector<Input> extras = {{model.label.factor.column, model.label.kind}};
   if (!weight.empty()) extras.push_back({weight, Kind::number});
+  if (!model.group.empty()) extras.push_back({model.group});
   const Table raw = data.source().read(request_inputs(data, model.inputs, extras), context);
   return labelled_examples(model, raw, !weight.empty(), data.source().description(), context);
 }

@@ -9,8 +9,9 @@
 
 namespace hedgerow {
 
-// A table with one column for each of a model's features, then the offset, and then, where rows
-// have labels, the label as a number (1 for the positive class) and the weight.
+// A table with one column for each of a model's plain features, then the offset, and then, where
+// rows have labels, the label as a number (1 for the positive class, or the index of one of many),
+// the weight and, for ranking, a hash of the group.
 struct Examples {
   Table table;
   size_t features = 0;
@@ -22,6 +23,7 @@ struct Examples {
   std::vector<double> all_offsets() const { return table.reals(features); }
   std::vector<double> all_labels() const { return table.reals(features + 1); }
   std::vector<double> all_weights() const { return table.reals(features + 2); }
+  std::vector<int64_t> all_groups() const;
 };
 
 // Weights up to this size leave gradients room in single precision.
@@ -31,7 +33,7 @@ inline constexpr double largest_weight = 1e12;
 Examples unlabelled_examples(const Model& model, const Table& raw, std::string_view source,
                              Context& context);
 
-// `raw` has the model's inputs, then its label's column and then, if `weighted`, the weights.
+// `raw` has the model's inputs, its label's column, the weights if `weighted`, and any group.
 // Fails at the first row whose label or weight is unusable.
 Examples labelled_examples(const Model& model, const Table& raw, bool weighted,
                            std::string_view source, Context& context);

@@ -8,7 +8,7 @@ Forest::Forest(std::span<const Tree> trees, std::span<const Feature> features,
                const BitLayout& layout) {
   size_t longest_range = 1;
   for (const Feature& feature : features)
-    longest_range = std::max(longest_range, feature.edges.size() + 2);
+    longest_range = std::max(longest_range, feature.categorical ? 0 : size_t{feature.bins()});
   bits_.assign((longest_range + 63) / 64, ~uint64_t{0});
   const uint64_t end_of_ones = 64 * bits_.size();
   bits_.push_back(0);

@@ -8,11 +8,12 @@
 #include "hedgerow/core/output_file.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/formula/json.h"
+#include "hedgerow/formula/native_terms.h"
 
 namespace hedgerow {
 namespace {
 
-constexpr Container container{"HEDGEMDL", "model", 1};
+constexpr Container container{"HEDGEMDL", "model", 2};
 static_assert(sizeof(Node) == 32, "nodes are stored as they lie in memory");
 
 template <class T>
@@ -29,6 +30,13 @@ void take(const Json& count, std::string_view& body, std::vector<T>& items) {
 }
 
 Json write_feature(const Feature& feature, std::string& body) {
+  if (const Statistic& statistic = feature.statistic; feature.is_statistic()) {
+    put(statistic.keys, body);
+    put(statistic.bins, body);
+    return {{"term", feature.term},          {"type", "statistic"},
+            {"name", statistic.name},        {"sources", statistic.sources},
+            {"keys", statistic.keys.size()}, {"bins", statistic.bin_count}};
+  }
   if (feature.categorical) {
     return {{"term", feature.term},
             {"type", "category"},
@@ -41,7 +49,36 @@ Json write_feature(const Feature& feature, std::string& body) {
           {"edges", feature.edges.size()}};
 }
 
+Statistic read_statistic(const Json& json, std::string_view& body) {
+  Statistic statistic{json.at("name"), json.at("sources")};
+  take(json.at("keys"), body, statistic.keys);
+  take(json["keys"], body, statistic.bins);
+  require_stored(json.at("bins") >= 1 && json["bins"] <= 256,
+                 "a statistic has too many bins or none");
+  statistic.bin_count = json["bins"];
+  require_stored(
+      !statistic.sources.empty() && statistic.sources.size() <= Statistic::most_sources &&
+          std::ranges::adjacent_find(statistic.keys, std::greater_equal()) ==
+              statistic.keys.end() &&
+          (statistic.keys.empty() ||
+           (statistic.keys[0] >= 0 && std::ranges::max(statistic.bins) < statistic.bin_count)),
+      "a statistic is out of order");
+  return statistic;
+}
+
+void check_sources(const Statistic& statistic, std::span<const Feature> features) {
+  double combinations = 1;
+  for (const uint32_t source : statistic.sources) {
+    require_stored(source < features.size() && features[source].categorical,
+                   "a statistic is not of categories");
+    combinations *= static_cast<double>(features[source].levels.size() + 1);
+  }
+  require_stored(combinations <= 0x1p62, "a statistic has too many combinations");
+}
+
 Feature read_feature(const Json& json, std::string_view& body) {
+  if (json.at("type") == "statistic")
+    return {.term = json.at("term").get<Term>(), .statistic = read_statistic(json, body)};
   Feature feature{json.at("term").get<Term>(), json.at("type") == "category"};
   if (feature.categorical) {
     json.at("levels").get_to(feature.levels);
@@ -88,16 +125,28 @@ void check_tree(const Tree& tree, const Model& model) {
 }
 
 void check_model(const Model& model) {
-  const bool logistic = model.objective == "logistic";
-  require_stored(logistic || model.objective == "squared_error", "the objective is unknown");
-  require_stored(model.label.classes.size() == (logistic ? 2 : 0) && model.label.positive < 2,
+  const Link link = model.link();
+  const size_t classes = model.label.classes.size();
+  require_stored((link == Link::softmax ? classes >= 2 && classes <= most_classes
+                                        : classes == (link == Link::logit ? 2 : 0)) &&
+                     model.label.positive < 2,
                  "the classes do not suit the objective");
-  require_stored(model.intercepts.size() == 1 && !model.features.empty(),
-                 "it has no features or no single output");
+  require_stored(model.intercepts.size() == model.outputs(),
+                 "the intercepts do not match the outputs");
+  require_stored(
+      !model.features.empty() && std::ranges::is_sorted(model.features, {}, &Feature::is_statistic),
+      "it has no features, or they are out of order");
+  require_stored(model.loss_parameter >= 0 && model.loss_parameter <= largest_target,
+                 "the loss has a wrong parameter");
+  require_stored(
+      model.objective != "lambdarank" || (!model.group.empty() && model.loss_parameter <= 1e9),
+      "a ranker has no groups");
   const StoredInputs inputs(model.inputs);
   for (const Feature& feature : model.features) {
     require_stored(!feature.term.empty(), "a term is empty");
-    for (const Factor& factor : feature.term) inputs.check(factor, feature.categorical);
+    for (const Factor& factor : feature.term)
+      inputs.check(factor, feature.categorical || feature.is_statistic());
+    check_sources(feature.statistic, model.features);
   }
   for (const Factor& factor : model.offsets) inputs.check(factor, false);
   for (const Tree& tree : model.trees) check_tree(tree, model);
@@ -112,6 +161,8 @@ Model read_model(const Json& json, std::string_view body) {
       label.at("classes").get<std::vector<std::string>>(), label.at("positive") == 0 ? 0U : 1U};
   json.at("inputs").get_to(model.inputs);
   json.at("offsets").get_to(model.offsets);
+  model.group = json.value("group", "");  // version 1 has neither
+  model.loss_parameter = json.value("loss_parameter", 0.0);
   json.at("intercepts").get_to(model.intercepts);
   require_stored(json.at("training_rows").is_number_unsigned(), "the row count is not a count");
   json["training_rows"].get_to(model.training_rows);
@@ -144,6 +195,8 @@ std::string model_to_bytes(const Model& model) {
         {"positive", label.positive}}},
       {"inputs", model.inputs},
       {"offsets", model.offsets},
+      {"group", model.group},
+      {"loss_parameter", model.loss_parameter},
       {"intercepts", model.intercepts},
       {"training_rows", model.training_rows},
       {"parameters", model.parameters},

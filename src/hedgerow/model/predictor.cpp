@@ -9,18 +9,23 @@
 
 namespace hedgerow {
 
-Predictor::Predictor(const Model& model)
-    : model_(model),
-      binner_(model.features),
-      forest_(model.trees, model.features, binner_.layout()) {}
+Predictor::Predictor(const Model& model) : model_(model), binner_(model.features) {
+  for (uint32_t output = 0; output < model.outputs(); ++output) {
+    std::vector<Tree> trees;
+    std::ranges::copy_if(model.trees, std::back_inserter(trees),
+                         [&](const Tree& tree) { return tree.output == output; });
+    forests_.emplace_back(trees, model.features, binner_.layout());
+  }
+}
 
 std::vector<double> Predictor::score(const Examples& examples, Binner::Unseen& unseen,
                                      Context& context, bool reports) const {
   const Table& table = examples.table;
-  const Binner::CodeBins codes = binner_.map_codes(table, unseen, context);
+  const Binner::CodeLevels codes = binner_.map_codes(table, unseen, context);
   const std::vector<RowRun> runs =
       table.runs(std::clamp<size_t>((size_t{1} << 15) / binner_.layout().words, 256, 2048));
-  std::vector<double> scores(table.rows());
+  const size_t total = table.rows();
+  std::vector<double> scores(total * forests_.size());
   std::vector<Buffer<uint64_t>> scratch(context.threads());
   context.parallel_for(runs.size(), [&](size_t r) {
     const RowRun& run = runs[r];
@@ -28,12 +33,13 @@ std::vector<double> Predictor::score(const Examples& examples, Binner::Unseen& u
     const PackedView rows{scratch[context.worker()].ensure(stride * binner_.layout().words),
                           stride};
     binner_.pack(table, codes, run.batch, run.first, run.count, rows);
-    const auto out = std::span(scores).subspan(run.position, run.count);
-    examples.offsets(run.batch).read(run.first, out);
-    for (double& score : out) score += model_.intercepts[0];
-    forest_.add_scores(rows, out);
-    if (reports && context.worker() == 0)
-      context.report({"scoring", run.position, scores.size(), {}});
+    for (size_t output = 0; output < forests_.size(); ++output) {
+      const auto out = std::span(scores).subspan(output * total + run.position, run.count);
+      examples.offsets(run.batch).read(run.first, out);
+      for (double& score : out) score += model_.intercepts[output];
+      forests_[output].add_scores(rows, out);
+    }
+    if (reports && context.worker() == 0) context.report({"scoring", run.position, total, {}});
   });
   return scores;
 }
@@ -48,34 +54,46 @@ std::vector<double> Predictor::predict(const Dataset& data, Context& context) co
   Binner::Unseen unseen;
   std::vector<double> values =
       score(unlabelled_examples(model_, raw, source.description(), context), unseen, context, true);
-  if (model_.is_classifier()) {
-    const std::vector<uint64_t> offsets = raw.batch_offsets();
-    context.parallel_for(raw.batches.size(), [&](size_t b) {
-      for (size_t row = offsets[b]; row < offsets[b + 1]; ++row)
-        values[row] = portable::sigmoid(values[row]);
-    });
-  }
   report(unseen, context);
+  return by_row(values, {0, raw.rows()});
+}
+
+std::vector<double> Predictor::by_row(std::span<const double> scores, Range rows) const {
+  const size_t outputs = forests_.size();
+  const Link link = model_.link();
+  std::vector<double> values;
+  for (size_t row = rows.begin; row < rows.end; ++row) {
+    for (size_t at = row; at < scores.size(); at += scores.size() / outputs)
+      values.push_back(scores[at]);
+    apply_link(link, std::span(values).last(outputs));
+  }
   return values;
 }
 
-void Predictor::append_predictions(std::span<const double> scores, Batch& batch) const {
+void Predictor::append_predictions(std::span<const double> predictions, Batch& batch) const {
   if (!model_.is_classifier()) {
-    batch.columns.push_back(Column::from_reals(scores));
+    batch.columns.push_back(Column::from_reals(predictions));
     return;
   }
-  const uint32_t positive = model_.label.positive;
   const auto classes = std::make_shared<Dictionary>();
-  for (const std::string& name : model_.label.classes) classes->push_back(name);
-  std::vector<int64_t> chosen;
-  for (const double score : scores) chosen.push_back(score > 0 ? positive : 1 - positive);
-  batch.columns.push_back(Column::from_codes(chosen, classes));
-  for (uint32_t c = 0; c < classes->size(); ++c) {
-    std::vector<double> probabilities;
-    for (const double score : scores)
-      probabilities.push_back(portable::sigmoid(c == positive ? score : -score));
-    batch.columns.push_back(Column::from_reals(probabilities));
+  std::vector<Column> columns;
+  std::vector<int64_t> chosen(batch.rows);
+  std::vector<double> highest(batch.rows);
+  for (const std::string& name : model_.label.classes) {
+    const size_t c = classes->size();
+    classes->push_back(name);
+    std::vector<double> probabilities(batch.rows);
+    for (size_t row = 0; row < batch.rows; ++row) {
+      probabilities[row] = forests_.size() > 1          ? predictions[row * forests_.size() + c]
+                           : c == model_.label.positive ? predictions[row]
+                                                        : 1 - predictions[row];
+      if (probabilities[row] > highest[row]) chosen[row] = static_cast<int64_t>(c);
+      highest[row] = std::max(highest[row], probabilities[row]);
+    }
+    columns.push_back(Column::from_reals(probabilities));
   }
+  batch.columns.push_back(Column::from_codes(chosen, classes));
+  batch.columns.insert(batch.columns.end(), columns.begin(), columns.end());
 }
 
 class Predictor::Predictions : public Source {
@@ -106,7 +124,8 @@ class Predictor::Predictions : public Source {
       context.parallel_for(piece.batches.size(), [&](size_t b) {
         Batch& batch = piece.batches[b];
         batch.columns.erase(batch.columns.begin(), batch.columns.begin() + inputs);
-        predictor_.append_predictions(std::span(scores).subspan(offsets[b], batch.rows), batch);
+        predictor_.append_predictions(predictor_.by_row(scores, {offsets[b], offsets[b + 1]}),
+                                      batch);
       });
       piece.fields.erase(piece.fields.begin(), piece.fields.begin() + inputs);
       piece.fields.insert(piece.fields.end(), outputs_.begin(), outputs_.end());
@@ -137,9 +156,10 @@ Evaluation Predictor::evaluate(const Dataset& data, Context& context,
   const std::vector<double> labels = examples.all_labels();
   const std::vector<double> weights =
       weight.empty() ? std::vector<double>() : examples.all_weights();
-  for (const std::string& metric : metrics_of(model_.objective)) {
-    evaluation.metrics.emplace_back(metric,
-                                    compute_metric(metric, {scores, labels, weights}, context));
+  const Groups groups = model_.group.empty() ? Groups() : Groups(examples.all_groups());
+  for (const std::string& metric : objective_kind(model_.objective).metrics) {
+    evaluation.metrics.emplace_back(
+        metric, compute_metric(metric, model_, {scores, labels, weights, &groups}, context));
   }
   std::ranges::sort(evaluation.metrics);
   report(unseen, context);

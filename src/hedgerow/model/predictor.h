@@ -26,7 +26,7 @@ class Predictor {
   explicit Predictor(const Model& model);
   explicit Predictor(Model&&) = delete;
 
-  // For each row, the value or the probability of the positive class.
+  // For each row, the value, the probability of the positive class, or that of each of many.
   std::vector<double> predict(const Dataset& data, Context& context) const;
 
   // To be streamed: the columns `keep`, "prediction", and "probability_<class>" for each class.
@@ -38,15 +38,16 @@ class Predictor {
  private:
   class Predictions;
 
-  // Raw scores: log-odds, for a classifier. A job that streams `reports` its progress elsewhere.
+  // Raw scores, output by output. A job that streams `reports` its progress elsewhere.
   std::vector<double> score(const Examples& examples, Binner::Unseen& unseen, Context& context,
                             bool reports) const;
   void report(const Binner::Unseen& unseen, const Context& context) const;
-  void append_predictions(std::span<const double> scores, Batch& batch) const;
+  std::vector<double> by_row(std::span<const double> scores, Range rows) const;
+  void append_predictions(std::span<const double> predictions, Batch& batch) const;
 
   const Model& model_;
   Binner binner_;
-  Forest forest_;
+  std::vector<Forest> forests_;  // by output
 };
 
 }  // namespace hedgerow
