@@ -7,4 +7,4 @@ from hedgerow.dataset import read
 
 
 def predict(model: _core.Model, data: Any, raw: bool, threads: int | None) -> Any:
-    return model.predict(read(data)._native, threads or 0)
+    return model.predict(read(data)._native, bool(raw), threads or 0)

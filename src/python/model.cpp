@@ -40,10 +40,13 @@ void bind_model(nb::module_& module) {
   nb::class_<Scorer>(module, "Model")
       .def("describe", describe)
       .def("predict",
-           [](Scorer& scorer, const Dataset& data, int64_t threads) {
-             return to_numpy(scorer.run(threads, [&](const Predictor& predictor, Context& context) {
-               return predictor.predict(data, context);
-             }));
+           [](Scorer& scorer, const Dataset& data, bool raw, int64_t threads) {
+             return to_numpy(scorer.run(threads,
+                                        [&](const Predictor& predictor, Context& context) {
+                                          return predictor.predict(
+                                              data, context, raw ? Scale::raw : Scale::response);
+                                        }),
+                             scorer.model().outputs());
            })
       .def("evaluate", evaluate)
       .def("save", [](const Scorer& scorer,

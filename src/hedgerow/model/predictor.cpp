@@ -48,19 +48,20 @@ void Predictor::report(const Binner::Unseen& unseen, const Context& context) con
   if (const std::string text = binner_.describe(unseen); !text.empty()) context.message(text);
 }
 
-std::vector<double> Predictor::predict(const Dataset& data, Context& context) const {
+std::vector<double> Predictor::predict(const Dataset& data, Context& context, Scale scale) const {
   const Source& source = data.source();
   const Table raw = source.read(request_inputs(data, model_.inputs), context);
   Binner::Unseen unseen;
   std::vector<double> values =
       score(unlabelled_examples(model_, raw, source.description(), context), unseen, context, true);
   report(unseen, context);
-  return by_row(values, {0, raw.rows()});
+  return by_row(values, {0, raw.rows()}, scale);
 }
 
-std::vector<double> Predictor::by_row(std::span<const double> scores, Range rows) const {
+std::vector<double> Predictor::by_row(std::span<const double> scores, Range rows,
+                                      Scale scale) const {
   const size_t outputs = forests_.size();
-  const Link link = model_.link();
+  const Link link = scale == Scale::raw ? Link::identity : model_.link();
   std::vector<double> values;
   for (size_t row = rows.begin; row < rows.end; ++row) {
     for (size_t at = row; at < scores.size(); at += scores.size() / outputs)
@@ -70,9 +71,12 @@ std::vector<double> Predictor::by_row(std::span<const double> scores, Range rows
   return values;
 }
 
-void Predictor::append_predictions(std::span<const double> predictions, Batch& batch) const {
-  if (!model_.is_classifier()) {
-    batch.columns.push_back(Column::from_reals(predictions));
+void Predictor::append_predictions(std::span<const double> predictions, Scale scale,
+                                   Batch& batch) const {
+  if (scale == Scale::raw || !model_.is_classifier()) {
+    const Column all = Column::from_reals(predictions);
+    for (size_t output = 0; output < model_.outputs(); ++output)
+      batch.columns.push_back(all.matrix_column(output, model_.outputs()));
     return;
   }
   const auto classes = std::make_shared<Dictionary>();
@@ -98,15 +102,21 @@ void Predictor::append_predictions(std::span<const double> predictions, Batch& b
 
 class Predictor::Predictions : public Source {
  public:
-  Predictions(const Predictor& predictor, Dataset data, std::span<const std::string> keep)
-      : predictor_(predictor), data_(std::move(data)) {
+  Predictions(const Predictor& predictor, Dataset data, std::span<const std::string> keep,
+              Scale scale)
+      : predictor_(predictor), data_(std::move(data)), scale_(scale) {
     const Model& model = predictor.model_;
     std::vector<Input> kept;
     for (const std::string& name : keep) kept.push_back({name, Kind::text});  // so 007 stays 007
     request_ = request_inputs(data_, model.inputs, kept);
-    outputs_ = {{"prediction", model.is_classifier() ? Type::text : Type::real}};
-    for (const std::string& name : model.label.classes)
-      outputs_.push_back({"probability_" + name, Type::real});
+    if (scale == Scale::response)
+      outputs_ = {{"prediction", model.is_classifier() ? Type::text : Type::real}};
+    if (scale == Scale::raw && model.outputs() == 1) {
+      outputs_ = {{"score", Type::real}};
+    } else {
+      for (const std::string& name : model.label.classes)
+        outputs_.push_back({(scale == Scale::raw ? "score_" : "probability_") + name, Type::real});
+    }
     names_.assign(keep.begin(), keep.end());
     for (const Field& field : outputs_) names_.push_back(field.name);
     require_distinct_names(names_, "the output");
@@ -124,8 +134,8 @@ class Predictor::Predictions : public Source {
       context.parallel_for(piece.batches.size(), [&](size_t b) {
         Batch& batch = piece.batches[b];
         batch.columns.erase(batch.columns.begin(), batch.columns.begin() + inputs);
-        predictor_.append_predictions(predictor_.by_row(scores, {offsets[b], offsets[b + 1]}),
-                                      batch);
+        predictor_.append_predictions(
+            predictor_.by_row(scores, {offsets[b], offsets[b + 1]}, scale_), scale_, batch);
       });
       piece.fields.erase(piece.fields.begin(), piece.fields.begin() + inputs);
       piece.fields.insert(piece.fields.end(), outputs_.begin(), outputs_.end());
@@ -137,13 +147,14 @@ class Predictor::Predictions : public Source {
  private:
   const Predictor& predictor_;
   Dataset data_;
+  Scale scale_;
   std::vector<ColumnRequest> request_;
   std::vector<Field> outputs_;
 };
 
-std::shared_ptr<Source> Predictor::predictions(Dataset data,
-                                               std::span<const std::string> keep) const {
-  return std::make_shared<Predictions>(*this, std::move(data), keep);
+std::shared_ptr<Source> Predictor::predictions(Dataset data, std::span<const std::string> keep,
+                                               Scale scale) const {
+  return std::make_shared<Predictions>(*this, std::move(data), keep, scale);
 }
 
 Evaluation Predictor::evaluate(const Dataset& data, Context& context,
