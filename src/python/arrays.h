@@ -17,6 +17,9 @@ using InputArray = nb::ndarray<nb::ro, nb::device::cpu>;
 // Views of a matrix's columns, or of a vector. They keep the array alive.
 std::vector<Column> columns_of(const InputArray& array);
 
+// A view of a matrix's first row, as if it were a column.
+Column first_row_of(const InputArray& matrix);
+
 // Hands a contiguous container over to NumPy: as a vector, or as rows of a `width` above one.
 template <class Container>
 auto to_numpy(Container values, size_t width = 1) {

@@ -1,9 +1,6 @@
-#include <mutex>
-
 #include "hedgerow/hedgerow.h"
-#include "python/arrays.h"
 #include "python/bindings.h"
-#include "python/scorer.h"
+#include "python/prediction.h"
 
 namespace hedgerow::python {
 namespace {
@@ -37,17 +34,9 @@ nb::dict evaluate(Scorer& scorer, const Dataset& data, const std::string& weight
 }  // namespace
 
 void bind_model(nb::module_& module) {
-  nb::class_<Scorer>(module, "Model")
-      .def("describe", describe)
-      .def("predict",
-           [](Scorer& scorer, const Dataset& data, bool raw, int64_t threads) {
-             return to_numpy(scorer.run(threads,
-                                        [&](const Predictor& predictor, Context& context) {
-                                          return predictor.predict(
-                                              data, context, raw ? Scale::raw : Scale::response);
-                                        }),
-                             scorer.model().outputs());
-           })
+  nb::class_<Scorer> model(module, "Model");
+  bind_prediction(model);
+  model.def("describe", describe)
       .def("evaluate", evaluate)
       .def("save", [](const Scorer& scorer,
                       const nb::bytes& path) { save_model(scorer.model(), string_of(path)); })

@@ -2,95 +2,41 @@
 
 #include <algorithm>
 
-#include "hedgerow/core/buffer.h"
 #include "hedgerow/core/error.h"
-#include "hedgerow/core/portable_math.h"
+#include "hedgerow/core/text.h"
+#include "hedgerow/model/csr_scorer.h"
 #include "hedgerow/model/metrics.h"
+#include "hedgerow/model/row_scorer.h"
+#include "hedgerow/model/table_scorer.h"
 
 namespace hedgerow {
+namespace {
 
-Predictor::Predictor(const Model& model) : model_(model), binner_(model.features) {
-  for (uint32_t output = 0; output < model.outputs(); ++output) {
-    std::vector<Tree> trees;
-    std::ranges::copy_if(model.trees, std::back_inserter(trees),
-                         [&](const Tree& tree) { return tree.output == output; });
-    forests_.emplace_back(trees, model.features, binner_.layout());
-  }
+std::vector<Field> output_fields(const Model& model, Scale scale) {
+  const bool is_raw = scale == Scale::raw;
+  if (is_raw && model.outputs() == 1) return {{"score", Type::real}};
+  std::vector<Field> fields;
+  if (!is_raw) fields.push_back({"prediction", model.is_classifier() ? Type::text : Type::real});
+  for (const std::string& name : model.label.classes)
+    fields.push_back({(is_raw ? "score_" : "probability_") + name, Type::real});
+  return fields;
 }
 
-std::vector<double> Predictor::score(const Examples& examples, Binner::Unseen& unseen,
-                                     Context& context, bool reports) const {
-  const Table& table = examples.table;
-  const Binner::CodeLevels codes = binner_.map_codes(table, unseen, context);
-  const std::vector<RowRun> runs =
-      table.runs(std::clamp<size_t>((size_t{1} << 15) / binner_.layout().words, 256, 2048));
-  const size_t total = table.rows();
-  std::vector<double> scores(total * forests_.size());
-  std::vector<Buffer<uint64_t>> scratch(context.threads());
-  context.parallel_for(runs.size(), [&](size_t r) {
-    const RowRun& run = runs[r];
-    const size_t stride = PackedView::stride_for(run.count);
-    const PackedView rows{scratch[context.worker()].ensure(stride * binner_.layout().words),
-                          stride};
-    binner_.pack(table, codes, run.batch, run.first, run.count, rows);
-    for (size_t output = 0; output < forests_.size(); ++output) {
-      const auto out = std::span(scores).subspan(output * total + run.position, run.count);
-      examples.offsets(run.batch).read(run.first, out);
-      for (double& score : out) score += model_.intercepts[output];
-      forests_[output].add_scores(rows, out);
-    }
-    if (reports && context.worker() == 0) context.report({"scoring", run.position, total, {}});
-  });
-  return scores;
-}
-
-void Predictor::report(const Binner::Unseen& unseen, const Context& context) const {
-  if (const std::string text = binner_.describe(unseen); !text.empty()) context.message(text);
-}
-
-std::vector<double> Predictor::predict(const Dataset& data, Context& context, Scale scale) const {
-  const Source& source = data.source();
-  const Table raw = source.read(request_inputs(data, model_.inputs), context);
-  Binner::Unseen unseen;
-  std::vector<double> values =
-      score(unlabelled_examples(model_, raw, source.description(), context), unseen, context, true);
-  report(unseen, context);
-  return by_row(values, {0, raw.rows()}, scale);
-}
-
-std::vector<double> Predictor::by_row(std::span<const double> scores, Range rows,
-                                      Scale scale) const {
-  const size_t outputs = forests_.size();
-  const Link link = scale == Scale::raw ? Link::identity : model_.link();
-  std::vector<double> values;
-  for (size_t row = rows.begin; row < rows.end; ++row) {
-    for (size_t at = row; at < scores.size(); at += scores.size() / outputs)
-      values.push_back(scores[at]);
-    apply_link(link, std::span(values).last(outputs));
-  }
-  return values;
-}
-
-void Predictor::append_predictions(std::span<const double> predictions, Scale scale,
-                                   Batch& batch) const {
-  if (scale == Scale::raw || !model_.is_classifier()) {
-    const Column all = Column::from_reals(predictions);
-    for (size_t output = 0; output < model_.outputs(); ++output)
-      batch.columns.push_back(all.matrix_column(output, model_.outputs()));
-    return;
-  }
+// The likeliest class, and then the probability of each.
+void append_classes(const Model& model, std::span<const double> predictions, Batch& batch) {
+  const size_t outputs = model.outputs();
   const auto classes = std::make_shared<Dictionary>();
   std::vector<Column> columns;
   std::vector<int64_t> chosen(batch.rows);
   std::vector<double> highest(batch.rows);
-  for (const std::string& name : model_.label.classes) {
+  for (const std::string& name : model.label.classes) {
     const size_t c = classes->size();
     classes->push_back(name);
     std::vector<double> probabilities(batch.rows);
     for (size_t row = 0; row < batch.rows; ++row) {
-      probabilities[row] = forests_.size() > 1          ? predictions[row * forests_.size() + c]
-                           : c == model_.label.positive ? predictions[row]
-                                                        : 1 - predictions[row];
+      probabilities[row] = outputs > 1                 ? predictions[row * outputs + c]
+                           : c == model.label.positive ? predictions[row]
+                                                       : 1 - predictions[row];
       if (probabilities[row] > highest[row]) chosen[row] = static_cast<int64_t>(c);
       highest[row] = std::max(highest[row], probabilities[row]);
     }
@@ -100,56 +46,140 @@ void Predictor::append_predictions(std::span<const double> predictions, Scale sc
   batch.columns.insert(batch.columns.end(), columns.begin(), columns.end());
 }
 
+void append_outputs(const Model& model, Scale scale, std::span<const double> scores, Batch& batch) {
+  if (scale == Scale::response && model.is_classifier()) {
+    append_classes(model, scores, batch);
+    return;
+  }
+  const Column all = Column::from_reals(scores);
+  for (size_t output = 0; output < model.outputs(); ++output)
+    batch.columns.push_back(all.matrix_column(output, model.outputs()));
+}
+
+std::vector<double> by_output(std::vector<double> by_row, size_t outputs) {
+  if (outputs == 1) return by_row;
+  const size_t rows = by_row.size() / outputs;
+  std::vector<double> scores(by_row.size());
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t output = 0; output < outputs; ++output)
+      scores[output * rows + row] = by_row[row * outputs + output];
+  }
+  return scores;
+}
+
+template <class T>
+void append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+struct Predictor::Scorers {
+  explicit Scorers(const Model& model)
+      : compiled(model), rows(compiled), sparse(compiled, model.inputs.size()) {}
+
+  CompiledModel compiled;
+  RowScorer rows;
+  CsrScorer sparse;
+};
+
+Predictor::Predictor(const Model& model)
+    : model_(model), link_(model.link()), scorers_(std::make_shared<Scorers>(model)) {}
+
+std::vector<ColumnRequest> Predictor::request(const Dataset& data,
+                                              std::span<const Input> extras) const {
+  const std::vector<ColumnRequest> all = request_inputs(data, model_.inputs, extras);
+  std::vector<ColumnRequest> used;
+  for (const size_t position : scorers_->compiled.input_positions) used.push_back(all[position]);
+  used.insert(used.end(), all.end() - std::ssize(extras), all.end());
+  return used;
+}
+
+std::vector<double> Predictor::predict(const Dataset& data, Context& context, Scale scale) const {
+  const Source& source = data.source();
+  const CompiledModel& compiled = scorers_->compiled;
+  TableScorer scorer(compiled, link(scale), context);
+  std::vector<double> scores;
+  source.scan(request(data), context, [&](const Table& piece) {
+    scorer.score(unlabelled_examples(compiled.model, piece, source.description(), context), scores);
+  });
+  scorer.report();
+  return scores;
+}
+
+void Predictor::require_row(size_t values, size_t outputs) const {
+  if (values != model_.inputs.size()) {
+    fail(ErrorKind::data, "the row has {}, where {} are expected", count_of(values, "value"),
+         model_.inputs.size());
+  }
+  if (outputs != scorers_->compiled.outputs) {
+    fail(ErrorKind::usage, "there is room for {}, and the model has {}",
+         count_of(outputs, "output"), model_.outputs());
+  }
+}
+
+void Predictor::predict_row(std::span<const Value> row, std::span<double> out, Scale scale,
+                            const Observer& observer) const {
+  require_row(row.size(), out.size());
+  scorers_->rows.score(row, link(scale), out, observer);
+}
+
+void Predictor::predict_row(std::span<const double> row, std::span<double> out, Scale scale,
+                            const Observer& observer) const {
+  require_row(row.size(), out.size());
+  scorers_->rows.score(row, link(scale), out, observer);
+}
+
+std::optional<std::vector<double>> Predictor::try_predict(const CsrMatrix& matrix, Context& context,
+                                                          Scale scale) const {
+  return scorers_->sparse.score(matrix, link(scale), context);
+}
+
 class Predictor::Predictions : public Source {
  public:
   Predictions(const Predictor& predictor, Dataset data, std::span<const std::string> keep,
               Scale scale)
-      : predictor_(predictor), data_(std::move(data)), scale_(scale) {
-    const Model& model = predictor.model_;
+      : predictor_(predictor),
+        data_(std::move(data)),
+        scale_(scale),
+        outputs_(output_fields(predictor.model_, scale)) {
     std::vector<Input> kept;
     for (const std::string& name : keep) kept.push_back({name, Kind::text});  // so 007 stays 007
-    request_ = request_inputs(data_, model.inputs, kept);
-    if (scale == Scale::response)
-      outputs_ = {{"prediction", model.is_classifier() ? Type::text : Type::real}};
-    if (scale == Scale::raw && model.outputs() == 1) {
-      outputs_ = {{"score", Type::real}};
-    } else {
-      for (const std::string& name : model.label.classes)
-        outputs_.push_back({(scale == Scale::raw ? "score_" : "probability_") + name, Type::real});
-    }
+    request_ = predictor.request(data_, kept);
     names_.assign(keep.begin(), keep.end());
     for (const Field& field : outputs_) names_.push_back(field.name);
     require_distinct_names(names_, "the output");
   }
 
   void scan(Request request, Context& context, const Sink& sink) const override {
-    const Model& model = predictor_.model_;
+    const CompiledModel& compiled = predictor_.scorers_->compiled;
+    const Model& model = compiled.model;
     const auto inputs = std::ssize(model.inputs);
-    Binner::Unseen unseen;
+    TableScorer scorer(compiled, predictor_.link(scale_), context);
     data_.source().scan(request_, context, [&](Table piece) {
-      const Examples examples =
-          unlabelled_examples(model, piece, data_.source().description(), context);
-      const std::vector<double> scores = predictor_.score(examples, unseen, context, false);
+      std::vector<double> scores;
+      scorer.score(unlabelled_examples(model, piece, data_.source().description(), context),
+                   scores);
       const std::vector<uint64_t> offsets = piece.batch_offsets();
       context.parallel_for(piece.batches.size(), [&](size_t b) {
         Batch& batch = piece.batches[b];
         batch.columns.erase(batch.columns.begin(), batch.columns.begin() + inputs);
-        predictor_.append_predictions(
-            predictor_.by_row(scores, {offsets[b], offsets[b + 1]}, scale_), scale_, batch);
+        const Range own{offsets[b] * compiled.outputs, offsets[b + 1] * compiled.outputs};
+        append_outputs(model, scale_, own.of(scores), batch);
       });
       piece.fields.erase(piece.fields.begin(), piece.fields.begin() + inputs);
-      piece.fields.insert(piece.fields.end(), outputs_.begin(), outputs_.end());
+      append(piece.fields, outputs_);
       sink(select_columns(piece, request));
     });
-    predictor_.report(unseen, context);
+    scorer.report();
   }
 
  private:
   const Predictor& predictor_;
   Dataset data_;
   Scale scale_;
-  std::vector<ColumnRequest> request_;
   std::vector<Field> outputs_;
+  std::vector<ColumnRequest> request_;
 };
 
 std::shared_ptr<Source> Predictor::predictions(Dataset data, std::span<const std::string> keep,
@@ -159,21 +189,36 @@ std::shared_ptr<Source> Predictor::predictions(Dataset data, std::span<const std
 
 Evaluation Predictor::evaluate(const Dataset& data, Context& context,
                                const std::string& weight) const {
-  const Examples examples = read_examples(model_, data, weight, context);
-  Evaluation evaluation{examples.table.rows(), {}};
-  if (evaluation.rows == 0) fail(ErrorKind::data, "{} has no rows", data.source().description());
-  Binner::Unseen unseen;
-  const std::vector<double> scores = score(examples, unseen, context, true);
-  const std::vector<double> labels = examples.all_labels();
-  const std::vector<double> weights =
-      weight.empty() ? std::vector<double>() : examples.all_weights();
-  const Groups groups = model_.group.empty() ? Groups() : Groups(examples.all_groups());
+  const Source& source = data.source();
+  const CompiledModel& compiled = scorers_->compiled;
+  std::vector<Input> extras = {{model_.label.factor.column, model_.label.kind}};
+  if (!weight.empty()) extras.push_back({weight, Kind::number});
+  if (!model_.group.empty()) extras.push_back({model_.group});
+
+  TableScorer scorer(compiled, Link::identity, context);
+  std::vector<double> scores;
+  std::vector<double> labels;
+  std::vector<double> weights;
+  std::vector<int64_t> group_keys;
+  source.scan(request(data, extras), context, [&](const Table& piece) {
+    const Examples examples =
+        labelled_examples(compiled.model, piece, !weight.empty(), source.description(), context);
+    scorer.score(examples, scores);
+    append(labels, examples.all_labels());
+    if (!weight.empty()) append(weights, examples.all_weights());
+    if (!model_.group.empty()) append(group_keys, examples.all_groups());
+  });
+  if (labels.empty()) fail(ErrorKind::data, "{} has no rows", source.description());
+
+  scores = by_output(std::move(scores), compiled.outputs);
+  const Groups groups = model_.group.empty() ? Groups() : Groups(group_keys);
+  Evaluation evaluation{labels.size(), {}};
   for (const std::string& metric : objective_kind(model_.objective).metrics) {
     evaluation.metrics.emplace_back(
         metric, compute_metric(metric, model_, {scores, labels, weights, &groups}, context));
   }
   std::ranges::sort(evaluation.metrics);
-  report(unseen, context);
+  scorer.report();
   return evaluation;
 }
 

@@ -2,15 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "hedgerow/model/binner.h"
-#include "hedgerow/model/examples.h"
-#include "hedgerow/model/forest.h"
 #include "hedgerow/model/model.h"
+#include "hedgerow/model/value.h"
 
 namespace hedgerow {
 
@@ -22,8 +21,17 @@ struct Evaluation {
   std::vector<std::pair<std::string, double>> metrics;
 };
 
-// Scores raw data with a model, which must outlive it. Calls may run concurrently. Columns are
-// matched by name, and levels unseen in training are scored as missing and counted in a message.
+// A borrowed matrix in compressed sparse row form. The starts and the indices are integers.
+struct CsrMatrix {
+  uint64_t width = 0;
+  Column row_starts;
+  Column column_indices;
+  Column values;
+};
+
+// Scores raw data with a model, which must outlive it. Calls may run concurrently, and all give the
+// same bits for the same row. Columns are matched by name, and levels unseen in training are scored
+// as missing and counted in a message.
 class Predictor {
  public:
   explicit Predictor(const Model& model);
@@ -32,6 +40,18 @@ class Predictor {
   // For each row, the value, the probability of the positive class, or that of each of many.
   std::vector<double> predict(const Dataset& data, Context& context,
                               Scale scale = Scale::response) const;
+
+  // The same for one row, on the calling thread. It has a value for each of the model's `inputs`,
+  // and `out` has room for its `outputs()`.
+  void predict_row(std::span<const Value> row, std::span<double> out, Scale scale = Scale::response,
+                   const Observer& observer = {}) const;
+  void predict_row(std::span<const double> row, std::span<double> out,
+                   Scale scale = Scale::response, const Observer& observer = {}) const;
+
+  // A short cut for a matrix that has a column for each input, and ascending columns in each row,
+  // where the features are plain numbers. Otherwise it gives nothing, and a Dataset is needed.
+  std::optional<std::vector<double>> try_predict(const CsrMatrix& matrix, Context& context,
+                                                 Scale scale = Scale::response) const;
 
   // To be streamed: the columns `keep`, "prediction", and "probability_<class>" for each class.
   // On the raw scale, `keep` and then "score", or "score_<class>" for each of many classes.
@@ -42,18 +62,17 @@ class Predictor {
   Evaluation evaluate(const Dataset& data, Context& context, const std::string& weight = {}) const;
 
  private:
+  struct Scorers;
   class Predictions;
 
-  // Raw scores, output by output. A job that streams `reports` its progress elsewhere.
-  std::vector<double> score(const Examples& examples, Binner::Unseen& unseen, Context& context,
-                            bool reports) const;
-  void report(const Binner::Unseen& unseen, const Context& context) const;
-  std::vector<double> by_row(std::span<const double> scores, Range rows, Scale scale) const;
-  void append_predictions(std::span<const double> predictions, Scale scale, Batch& batch) const;
+  // Every input must be in `data`, but only those that the trees depend on are read.
+  std::vector<ColumnRequest> request(const Dataset& data, std::span<const Input> extras = {}) const;
+  void require_row(size_t values, size_t outputs) const;
+  Link link(Scale scale) const { return scale == Scale::raw ? Link::identity : link_; }
 
   const Model& model_;
-  Binner binner_;
-  std::vector<Forest> forests_;  // by output
+  Link link_;
+  std::shared_ptr<const Scorers> scorers_;
 };
 
 }  // namespace hedgerow

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hedgerow/core/range.h"
+#include "hedgerow/model/pruned_model.h"
+#include "hedgerow/model/sieve.h"
+#include "hedgerow/model/walk.h"
+
+namespace hedgerow {
+
+// A model's trees, laid out in two ways: as forks, down which single rows walk, and as sieves,
+// which take a `RowBlock` at a time. Both add the same leaves in the same order.
+class Ensemble {
+ public:
+  explicit Ensemble(const PrunedModel& pruned);
+
+  // Adds the leaves of one row, whose bins are listed by feature, to its score for each output.
+  void add_scores(const uint32_t* bins, std::span<double> scores) const;
+
+ private:
+  friend class RowBlock;
+
+  // A block's sets of rows start with these. The bins' sets follow, and then the toggles' totals.
+  static constexpr uint32_t no_rows = 0;
+  static constexpr uint32_t all_rows = 1;
+
+  struct FeaturePlan {
+    Range sets;               // one for each bin
+    bool is_ordered = false;  // so the set of a bin has the rows of the lower bins too
+    bool is_walked = false;   // by a node below some crown
+  };
+
+  struct TreePlan {
+    uint32_t output = 0;
+    uint32_t first_leaf = 0;
+    Range toggles;
+    Range divides;
+    Range exits;  // none if they are the leaves
+  };
+
+  std::vector<uint32_t> add_forks(const Tree& tree);
+  void set_test(const Tree& tree, const Node& node, kernels::Fork& fork);
+  void add_sieve(const Tree& tree, std::span<const uint32_t> places, TreePlan& plan);
+  size_t count_toggles(const Node& node) const;
+  kernels::Divide divide_for(const Tree& tree, const Node& node, uint32_t& last_total);
+
+  kernels::Forks forks() const { return {forks_.data(), has_sets_ ? bits_.data() : nullptr}; }
+
+  std::vector<FeaturePlan> features_;
+  std::vector<TreePlan> trees_;  // by output, and then in the model's order
+  std::vector<Range> outputs_;   // of trees
+  std::vector<uint32_t> roots_;
+  std::vector<double> leaves_;  // each tree's from left to right
+
+  std::vector<kernels::Fork> forks_;
+  std::vector<uint64_t> bits_;
+  uint32_t end_of_ones_ = 0;
+  bool has_sets_ = false;
+
+  std::vector<kernels::Toggle> toggles_;
+  std::vector<kernels::Divide> divides_;
+  std::vector<uint32_t> exits_;  // the places that they lead to
+  uint32_t first_total_ = all_rows + 1;
+  uint32_t set_count_ = 0;
+
+  double block_cycles_ = 0;
+  double row_cycles_ = 0;
+};
+
+}  // namespace hedgerow

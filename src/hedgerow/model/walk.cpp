@@ -1,0 +1,56 @@
+#include "hedgerow/model/walk.h"
+
+#include <algorithm>
+
+namespace hedgerow::kernels {
+namespace {
+
+// All take a step before any takes the next, so that their loads overlap. Those that have arrived
+// drop out, which makes a lopsided tree cost its mean depth and not its greatest.
+template <class BinOf, class GoesLeft>
+void walk(const Fork* forks, std::span<uint32_t> places, BinOf bin_of, GoesLeft goes_left) {
+  uint32_t moving[block_rows];
+  size_t count = 0;
+  for (size_t walker = 0; walker < places.size(); ++walker) {
+    moving[count] = walker;
+    count += places[walker] < leaf_mark ? 1 : 0;
+  }
+  while (count > 0) {
+    size_t kept = 0;
+    for (const uint32_t walker : std::span(moving, count)) {
+      const Fork& fork = forks[places[walker]];
+      const uint32_t next =
+          fork.right_and_left[goes_left(fork, bin_of(fork.feature, walker) - fork.first)];
+      places[walker] = next;
+      moving[kept] = walker;
+      kept += next < leaf_mark ? 1 : 0;
+    }
+    count = kept;
+  }
+}
+
+template <class BinOf>
+void walk(Forks forks, std::span<uint32_t> places, BinOf bin_of) {
+  if (forks.bits == nullptr) {
+    walk(forks.forks, places, bin_of,
+         [](const Fork& fork, uint32_t past_first) { return past_first < fork.count ? 1 : 0; });
+    return;
+  }
+  walk(forks.forks, places, bin_of, [bits = forks.bits](const Fork& fork, uint32_t past_first) {
+    const uint32_t bit = fork.offset + std::min(past_first, fork.count);
+    return bits[bit / 64] >> bit % 64 & 1;
+  });
+}
+
+}  // namespace
+
+void walk_trees(Forks forks, const uint32_t* bins, std::span<uint32_t> places) {
+  walk(forks, places, [bins](size_t feature, size_t /*tree*/) { return bins[feature]; });
+}
+
+void walk_rows(Forks forks, const uint32_t* bins, std::span<uint32_t> places) {
+  walk(forks, places,
+       [bins](size_t feature, size_t row) { return bins[feature * block_rows + row]; });
+}
+
+}  // namespace hedgerow::kernels
