@@ -65,8 +65,8 @@ def test_a_fault_deep_in_a_large_file_has_the_right_line(tmp_path):
 
 
 def test_python_errors_are_also_the_expected_built_ins(table, tmp_path):
-    x = np.zeros((10, 2))
-    model = hr.train(x, label=np.arange(10))
+    x = np.column_stack([np.zeros(10), np.arange(10)])
+    model = hr.train(x, label=np.arange(10), trees=1, min_leaf_rows=1)
     model.save(tmp_path / "m")
     (tmp_path / "m").write_bytes((tmp_path / "m").read_bytes()[:-9])
     cases = [
