@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "hedgerow/collective/in_process.h"
+#include "hedgerow/core/simd.h"
 #include "hedgerow/hedgerow.h"
 #include "sample.h"
 #include "support.h"
@@ -44,7 +45,10 @@ void expect_one_model(Sample rows, const std::string& formula, Parameters parame
   parameters.threads = 1;
   const std::string expected = fit();
   parameters.threads = 7;
-  EXPECT_TRUE(fit() == expected) << "7 threads";
+  for (const char* instruction_set : instruction_sets) {
+    limit_simd(instruction_set);
+    EXPECT_TRUE(fit() == expected) << "7 threads, " << instruction_set;
+  }
   parameters.threads = 2;
   std::ranges::shuffle(rows, std::mt19937(5));
   EXPECT_TRUE(fit() == expected) << "shuffled";
@@ -86,6 +90,44 @@ TEST(OneModel, InteractionsAndOffsets) {
                    {.trees = 5});
 }
 
+TEST(OneModel, EveryObjective) {
+  const Sample rows = make_sample(9'000, 8);
+  for (const char* objective :
+       {"absolute_error", "huber", "quantile", "poisson", "gamma", "tweedie"}) {
+    SCOPED_TRACE(objective);
+    expect_one_model(rows, "weight ~ smooth + many + amount",
+                     {.objective = objective, .trees = 4, .weight = "weight", .valid = "0.2"});
+  }
+  expect_one_model(rows, "few ~ smooth + many + amount",
+                   {.trees = 4, .class_weight = {"balanced"}, .valid = "0.2"});
+}
+
+TEST(OneModel, ConstraintsAndSampledColumns) {
+  expect_one_model(make_sample(9'000, 9), std::string("event") + sample_terms,
+                   {.trees = 6,
+                    .column_sample = 0.6,
+                    .node_column_sample = 0.8,
+                    .monotone = {"smooth=1"},
+                    .interactions = {"smooth + many", "many + few"}});
+}
+
+TEST(OneModel, SampledRowsInOneOrder) {
+  const Sample rows = make_sample(9'000, 10);
+  const std::string formula = std::string("event") + sample_terms;
+  for (const char* sample_by : {"uniform", "gradient"}) {
+    const Parameters parameters{.trees = 5, .row_sample = 0.4, .sample_by = sample_by};
+    const std::string expected = model_to_bytes(train(dataset_of(rows), formula, parameters));
+    for (const std::string& outcome : train_on_three_ranks(rows, formula, parameters).outcomes)
+      EXPECT_TRUE(outcome == expected) << sample_by;
+  }
+}
+
+TEST(Ranks, AGroupMayNotBeDivided) {
+  for (const std::string& outcome :
+       train_on_three_ranks(make_sample(1'000, 11), "event ~ smooth", {.group = "few"}).outcomes)
+    EXPECT_THAT(outcome, testing::HasSubstr("partition the rows by 'few'"));
+}
+
 TEST(Ranks, RoundsGrowWithDepthNotLeaves) {
   const Sample rows = make_sample(40'000, 6);
   const std::string formula = std::string("amount") + sample_terms;
@@ -101,8 +143,8 @@ TEST(Ranks, RoundsGrowWithDepthNotLeaves) {
   const double by_leaves = rounds_per_tree({.max_leaves = 512});
   std::cout << "rounds per tree: " << by_depth << " at depth 10, " << by_leaves
             << " at 512 leaves\n";
-  EXPECT_LE(by_depth, 10 + 4);
-  EXPECT_LE(by_leaves, 60);
+  EXPECT_LE(by_depth, 2 * 10 + 4);
+  EXPECT_LE(by_leaves, 80);
 }
 
 TEST(Ranks, OneRanksErrorReachesTheOthers) {

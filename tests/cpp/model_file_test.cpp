@@ -44,7 +44,7 @@ TEST(ModelFile, AnyCutOrFlipIsRefused) {
 
 TEST(ModelFile, ALaterVersionAsksForAnUpgrade) {
   std::string bytes = small_model();
-  bytes[8] = 2;
+  ++bytes[8];
   EXPECT_THAT(error_of([&] { model_from_bytes(resealed(bytes)); }), HasSubstr("upgrade hedgerow"));
 }
 

@@ -125,7 +125,7 @@ class ReferenceTree {
   void add_leaf(const std::vector<size_t>& rows, int64_t depth) {
     Leaf leaf{rows, depth};
     for (const size_t r : rows) leaf.total.add(units_[r]);
-    if (depth < parameters_.depth_limit() && std::ssize(rows) >= 2 * parameters_.min_leaf_rows) {
+    if (depth < parameters_.depth_limit() && std::ssize(rows) >= 2 * parameters_.leaf_rows()) {
       for (uint32_t feature = 0; feature < model_.features.size(); ++feature) {
         std::vector<Sums> bins(model_.features[feature].bins());
         for (const size_t r : rows) bins[rows_[r].bins[feature]].add(units_[r]);
@@ -143,16 +143,16 @@ class ReferenceTree {
                const Sums& left, double extra_l2) const {
     const Sums right{leaf.total.gradient - left.gradient, leaf.total.hessian - left.hessian};
     const double least =
-        std::max(parameters_.min_leaf_hessian, hessian_of_rows(leaf, parameters_.min_leaf_rows));
+        std::max(parameters_.min_leaf_hessian, hessian_of_rows(leaf, parameters_.leaf_rows()));
     if (hessian_of(left) < least || hessian_of(right) < least) return;
     const auto squared = [&](const Sums& sums) {
       return shrunk(gradient_of(sums)) * shrunk(gradient_of(sums));
     };
-    const double left_weight = hessian_of(left) + (parameters_.l2 + extra_l2);
-    const double right_weight = hessian_of(right) + (parameters_.l2 + extra_l2);
+    const double left_weight = hessian_of(left) + (parameters_.l2_penalty() + extra_l2);
+    const double right_weight = hessian_of(right) + (parameters_.l2_penalty() + extra_l2);
     const double after = (squared(left) * right_weight + squared(right) * left_weight) /
                          (left_weight * right_weight);
-    const double before = squared(leaf.total) / (hessian_of(leaf.total) + parameters_.l2);
+    const double before = squared(leaf.total) / (hessian_of(leaf.total) + parameters_.l2_penalty());
     if (after <= before * (1 + 0x1p-48) ||
         after - before <= std::max(leaf.cut.gain, parameters_.min_gain))
       return;
@@ -182,7 +182,7 @@ class ReferenceTree {
       if (few || parameters_.categorical_splits != "set")
         try_cut(leaf, feature, {bin}, bins[bin], 0);
       if (hessian_of(bins[bin]) >=
-          hessian_of_rows(leaf, std::min<int64_t>(10, parameters_.min_leaf_rows)))
+          hessian_of_rows(leaf, std::min<int64_t>(10, parameters_.leaf_rows())))
         ranked.push_back(bin);
     }
     if (few || parameters_.categorical_splits == "one_hot") return;
@@ -209,7 +209,7 @@ class ReferenceTree {
           std::copysign(shrunk(gradient_of(leaf.total)), gradient_of(leaf.total));
       Node& node = tree.nodes.emplace_back();
       node.value =
-          -parameters_.learning_rate * gradient / (hessian_of(leaf.total) + parameters_.l2);
+          parameters_.rate() * (-gradient / (hessian_of(leaf.total) + parameters_.l2_penalty()));
       node.cover = static_cast<float>(hessian_of(leaf.total));
       if (leaf.left == 0) continue;
       const std::vector<uint32_t>& bins = leaf.cut.left_bins;

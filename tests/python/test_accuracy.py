@@ -40,7 +40,7 @@ def test_weighted_metrics_with_tied_scores_agree_with_scikit_learn(table):
 
     model = hr.train(table, "amount ~ x", trees=5)
     expected = metrics.root_mean_squared_error(table["amount"], model.predict(table))
-    assert model.evaluate(table) == {"rows": len(table), "rmse": pytest.approx(expected)}
+    assert model.evaluate(table)["rmse"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("spread", [0, 1], ids=["a huge constant", "huge and varied"])

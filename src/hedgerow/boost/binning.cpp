@@ -1,10 +1,15 @@
 #include "hedgerow/boost/binning.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "hedgerow/boost/key_census.h"
+#include "hedgerow/core/error.h"
+#include "hedgerow/core/text.h"
 #include "hedgerow/data/levels.h"
+#include "hedgerow/model/model_file.h"
 
 namespace hedgerow {
 namespace {
@@ -18,7 +23,7 @@ void fit_levels(std::span<Feature> features, std::span<const size_t> columns, co
       counts[i].add_bytes(bytes);
   }
   // Rarer levels could never be split off by themselves, so they lose nothing by sharing a bin.
-  const int64_t common = std::min(parameters.min_leaf_rows, least_level_rows);
+  const int64_t common = std::min(parameters.leaf_rows(), least_level_rows);
   context.parallel_for(columns.size(), [&](size_t i) {
     Feature& feature = features[columns[i]];
     for (Level& level : counts[i].sorted()) {
@@ -113,6 +118,38 @@ void fit_bins(std::span<Feature> features, const Table& table, const Parameters&
     context.report({"binning", first, numbers.size(), {}});
     const auto group = std::span(numbers).subspan(first, std::min(at_once, numbers.size() - first));
     fit_edges(features, group, table, parameters.max_bins, context, collective);
+  }
+}
+
+// They are kept as an untrained model, under all that they depend on.
+void fit_or_reuse_bins(Model& model, const Table& table, const DerivedCache* cache,
+                       const Parameters& parameters, Context& context, Collective& collective) {
+  const auto fit = [&] { fit_bins(model.features, table, parameters, context, collective); };
+  if (cache == nullptr || collective.size() > 1) {
+    fit();
+    return;
+  }
+  Model untrained = model;
+  untrained.intercepts.resize(model.outputs());
+  untrained.training_rows = table.rows();
+  const std::string key = fmt::format(
+      "{} {} {} {} {} {} {}", parameters.max_bins,
+      std::min(parameters.leaf_rows(), least_level_rows), parameters.seed, quote(parameters.valid),
+      quote(parameters.weight), fmt::join(parameters.class_weight, ","), model_to_bytes(untrained));
+  try {
+    if (const auto bytes = cache->get(key)) {
+      model.features = model_from_bytes(*bytes).features;
+      return;
+    }
+  } catch (const Error& error) {
+    context.message(fmt::format("the stored bins will be fitted again: {}", error.what()));
+  }
+  fit();
+  untrained.features = model.features;
+  try {
+    cache->put(key, model_to_bytes(untrained));
+  } catch (const Error& error) {
+    context.message(fmt::format("the bins could not be stored: {}", error.what()));
   }
 }
 

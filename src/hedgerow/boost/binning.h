@@ -4,7 +4,7 @@
 
 #include "hedgerow/boost/parameters.h"
 #include "hedgerow/collective/collective.h"
-#include "hedgerow/model/feature.h"
+#include "hedgerow/model/model.h"
 #include "hedgerow/table/table.h"
 
 namespace hedgerow {
@@ -15,5 +15,9 @@ inline constexpr int64_t least_level_rows = 10;
 // Fits the edges or the levels of each feature to its column of `table`, over all ranks.
 void fit_bins(std::span<Feature> features, const Table& table, const Parameters& parameters,
               Context& context, Collective& collective);
+
+// The same for a model's features. Rows from a store keep their bins in `cache`, unless it is null.
+void fit_or_reuse_bins(Model& model, const Table& table, const DerivedCache* cache,
+                       const Parameters& parameters, Context& context, Collective& collective);
 
 }  // namespace hedgerow

@@ -5,142 +5,139 @@
 #include <utility>
 
 namespace hedgerow {
-namespace {
-
-std::span<int64_t> as_integers(const Histogram& histogram) {
-  return {reinterpret_cast<int64_t*>(histogram.data()), 2 * histogram.size()};
-}
-
-}  // namespace
 
 // A bud in the course of being opened.
 struct BudOpener::Opening {
   Bud* bud = nullptr;
-  kernels::Route route;
+  Cut cut;
   Bud* lighter = nullptr;  // the child whose rows are counted; null if neither child can split
   HistogramTarget target;
 };
 
-BudOpener::BudOpener(Rows& rows, const Model& model, const BitLayout& layout,
-                     const Parameters& parameters, Context& context, Collective& collective)
+BudOpener::BudOpener(Rows& rows, const Objective& objective, const Model& model,
+                     const Constraints& constraints, const Parameters& parameters, Context& context,
+                     Collective& collective)
     : rows_(rows),
-      model_(model),
+      objective_(objective),
+      constraints_(constraints),
       parameters_(parameters),
       context_(context),
       collective_(collective),
-      layout_(model.features, layout),
-      pool_(layout_.size),
-      workers_(context.threads()) {
-  constexpr size_t span_bins = 1024;  // two siblings' worth fits the L1 cache
-  for (size_t f = 0; f < model.features.size(); ++f) {
-    if (f == 0 ||
-        layout_.first_bin[f] >= layout_.first_bin[feature_spans_.back().begin] + span_bins) {
-      feature_spans_.push_back({f, f});
-    }
-    ++feature_spans_.back().end;
-  }
-}
+      pool_(rows.layout().histogram.size, context.threads()),
+      search_(model.features, rows.layout().histogram, constraints, parameters, context,
+              collective),
+      builders_(context.threads()) {}
 
-BudOpener::Worker& BudOpener::worker() {
-  std::unique_ptr<Worker>& own = workers_[context_.worker()];
-  if (!own)
-    own = std::make_unique<Worker>(
-        Worker{{layout_, rows_.objective()}, {model_.features, parameters_}});
+HistogramBuilder& BudOpener::builder() {
+  std::unique_ptr<HistogramBuilder>& own = builders_[context_.worker()];
+  if (!own) own = std::make_unique<HistogramBuilder>(rows_.layout(), objective_);
   return *own;
 }
 
-Survey BudOpener::count_root(HistogramTarget& target, const ScoreUpdates& updates) {
+Survey BudOpener::count_root(const Readying& ready, HistogramTarget& target) {
   std::vector<Survey> surveys(rows_.shards());
-  target.zeroed = false;
-  context_.parallel_for(rows_.shards(), [&](size_t s) {
-    rows_.visit(s, [&](const Shard& shard) {
-      HistogramBuilder& builder = worker().builder;
-      Survey survey;
-      builder.begin(target, precision_, shard.rows(), &survey);
-      size_t row = 0;
-      const std::vector<ScoreUpdate> none = {{shard.rows(), 0}};
-      for (const ScoreUpdate& update : updates.empty() ? none : updates[s]) {
-        while (row < update.end) {
-          const Range range{row, std::min(update.end, row + HistogramBuilder::chunk_rows)};
-          if (!updates.empty())
-            rows_.objective().add_to_scores(update.value, shard.states(row), range.size());
-          builder.add(shard, range);
-          row = range.end;
-        }
-      }
-      builder.finish();
-      surveys[s] = survey;
-    });
+  target.is_begun = false;
+  rows_.visit_all([&](size_t index, const Shard& shard) {
+    Survey survey;
+    builder().begin(*plan_, precision_, shard.rows(), &survey);
+    ready(index, shard, builder());
+    builder().finish(target);
+    surveys[index] = survey;
   });
+  for (const Survey& survey : std::span(surveys).subspan(1)) surveys[0].merge(survey);
   Survey all;
-  for (const Survey& survey : surveys) {
-    all.gradients.merge(survey.gradients);
-    all.hessians.merge(survey.hessians);
-  }
+  for (const Survey& survey : collective_.concatenate(std::vector{surveys[0]})) all.merge(survey);
   return all;
 }
 
-void BudOpener::plant(Sapling& sapling, const ScoreUpdates& updates) {
-  // The units depend on every gradient, but seldom change: the pass assumes the last tree's.
-  HistogramTarget target{pool_.take(), rows_.shards() > 1};
-  for (Survey survey = count_root(target, updates);; survey = count_root(target, {})) {
+Precision BudOpener::plant(Bud& root, const Readying& ready, const Precision& precision) {
+  if (!plan_ || parameters_.column_sample < 1) plan_.emplace(rows_.layout(), constraints_.usable());
+  precision_ = precision;
+  HistogramTarget target{pool_.take(0)};
+  const auto as_they_are = [&](size_t index, const Shard& shard, HistogramBuilder& own) {
+    own.add(shard, root.ranges[index]);
+  };
+  for (Survey survey = count_root(ready, target);; survey = count_root(as_they_are, target)) {
+    root.rows = survey.rows;
+    root.total = survey.total;
     const Precision wanted =
-        revise_precision(precision_, survey, rows_.objective().has_bounded_gradients(),
-                         model_.training_rows, collective_);
+        revise_precision(precision_, survey, objective_.traits.has_bounded_gradients);
     if (std::exchange(precision_, wanted) == wanted) break;
   }
-  collective_.sum(as_integers(target.histogram));
-
-  Bud& root = sapling.add_bud();
-  root.rows = static_cast<int64_t>(model_.training_rows);
-  for (size_t s = 0; s < rows_.shards(); ++s) root.ranges.push_back({0, rows_.rows_in(s)});
   root.histogram = std::move(target.histogram);
-  for (const Sum& bin : layout_.of(0, root.histogram)) root.total += bin;
+  search_.merge(std::array{&std::as_const(root.histogram)}, {});
   find_splits(std::array{Siblings{&root}});
+  return precision_;
+}
+
+// Makes the bud's children. False if they are leaves, whose rows can wait to be told apart until
+// the pass that adds them to the scores.
+bool BudOpener::sprout(Sapling& sapling, Bud& bud, Opening& opening) {
+  const Split& split = bud.split;
+  const Sum totals[] = {split.left, bud.total - split.left};
+  auto limits = constraints_.divide(bud.limits, split.feature,
+                                    {newton_step(totals[0], precision_, bud.limits, parameters_),
+                                     newton_step(totals[1], precision_, bud.limits, parameters_)});
+  bud.left = &(sapling.add_bud() = {totals[0], 0, bud.depth + 1, std::move(limits[0])});
+  bud.right = &(sapling.add_bud() = {totals[1], 0, bud.depth + 1, std::move(limits[1])});
+  const bool are_leaves =
+      bud.depth + 1 >= parameters_.depth_limit() || (bud.rows - 1) / 2 < parameters_.leaf_rows();
+  const bool can_wait = !objective_.traits.leaf_quantile &&
+                        !rows_.layout().histogram.places[split.feature].is_sparse();
+  if (are_leaves && can_wait) {
+    release(bud);
+    return false;
+  }
+  bud.left->ranges = bud.right->ranges = bud.ranges;
+  opening.bud = &bud;
+  opening.cut = Cut(rows_.layout(), split.feature, split.first, split.count, split.set);
+  if (!are_leaves) opening.lighter = totals[0].hessian <= totals[1].hessian ? bud.left : bud.right;
+  if (!are_leaves) opening.target.histogram = pool_.take(context_.worker());
+  return true;
 }
 
 // The shards of a bud, in runs that are each worth a task.
 std::vector<Range> BudOpener::shard_spans(const Bud& bud) const {
   if (context_.is_serial()) return {{0, bud.ranges.size()}};
-  const size_t enough = 2 * layout_.scratch_pays_from;
+  const RowLayout& layout = rows_.layout();
+  const size_t enough = 12 * layout.histogram.size /
+                        (layout.slots.size() + (layout.listed_features.empty() ? 0 : 40));
   std::vector<Range> spans = {{0, 0}};
   size_t rows = 0;
-  for (size_t s = 0; s < bud.ranges.size(); ++s) {
-    if (rows >= enough && bud.ranges[s].size() > 0) {
-      spans.push_back({s, s});
+  for (const Range range : bud.ranges) {
+    if (rows >= enough && range.size() > 0) {
+      spans.push_back({spans.back().end, spans.back().end});
       rows = 0;
     }
     ++spans.back().end;
-    rows += bud.ranges[s].size();
+    rows += range.size();
   }
   return spans;
 }
 
-void BudOpener::begin_counting(Opening& opening) {
+void BudOpener::begin_counting(const Opening& opening) {
   if (opening.lighter == nullptr) return;
   const int64_t expected_rows =
       opening.lighter->total.hessian / (opening.bud->total.hessian / opening.bud->rows);
-  worker().builder.begin(opening.target, precision_, expected_rows / collective_.size(), nullptr);
+  builder().begin(*plan_, precision_, expected_rows / collective_.size(), nullptr);
 }
 
-void BudOpener::divide(Opening& opening, size_t index, const Shard& shard) {
+void BudOpener::divide(const Opening& opening, size_t index, const Shard& shard) {
   const Bud& bud = *opening.bud;
   bud.left->ranges[index].end = bud.right->ranges[index].begin =
-      shard.partition(bud.ranges[index], opening.route);
-  if (opening.lighter != nullptr) worker().builder.add(shard, opening.lighter->ranges[index]);
+      shard.partition(bud.ranges[index], opening.cut);
+  if (opening.lighter != nullptr) builder().add(shard, opening.lighter->ranges[index]);
 }
 
-void BudOpener::finish_counting(const Opening& opening) {
-  if (opening.lighter != nullptr) worker().builder.finish();
+void BudOpener::finish_counting(Opening& opening) {
+  if (opening.lighter != nullptr) builder().finish(opening.target);
 }
 
 // A task takes one bud across several shards, so that its sums are widened only once.
 void BudOpener::open_in_memory(std::span<Opening> openings) {
   std::vector<std::pair<Opening*, Range>> tasks;
   for (Opening& opening : openings) {
-    const std::vector<Range> spans = shard_spans(*opening.bud);
-    for (const Range span : spans) tasks.emplace_back(&opening, span);
-    opening.target.shared = spans.size() > 1;
+    for (const Range span : shard_spans(*opening.bud)) tasks.emplace_back(&opening, span);
   }
   context_.parallel_for(tasks.size(), [&](size_t t) {
     Opening& opening = *tasks[t].first;
@@ -154,57 +151,46 @@ void BudOpener::open_in_memory(std::span<Opening> openings) {
 
 // A task takes one shard across all the buds, so that it comes from disk only once.
 void BudOpener::open_streamed(std::span<Opening> openings) {
-  for (Opening& opening : openings) opening.target.shared = true;
-  context_.parallel_for(rows_.shards(), [&](size_t s) {
-    rows_.visit(s, [&](const Shard& shard) {
-      for (Opening& opening : openings) {
-        if (s > 0 && opening.bud->ranges[s].size() == 0)
-          continue;  // the first clears the histogram
-        begin_counting(opening);
-        divide(opening, s, shard);
-        finish_counting(opening);
-      }
-    });
+  rows_.visit_all([&](size_t index, const Shard& shard) {
+    for (Opening& opening : openings) {
+      if (index > 0 && opening.bud->ranges[index].size() == 0)
+        continue;  // the first clears the histogram
+      begin_counting(opening);
+      divide(opening, index, shard);
+      finish_counting(opening);
+    }
   });
 }
 
 void BudOpener::open(Sapling& sapling, std::span<Bud* const> buds) {
-  std::vector<Opening> openings(buds.size());
-  for (size_t b = 0; b < buds.size(); ++b) {
-    Bud& bud = *(openings[b].bud = buds[b]);
-    const Split& split = bud.split;
-    bud.left = &(sapling.add_bud() = {split.left, 0, bud.depth + 1, bud.ranges});
-    bud.right = &(sapling.add_bud() = {bud.total - split.left, 0, bud.depth + 1, bud.ranges});
-    openings[b].route = kernels::make_route(layout_.bits.fields[split.feature], split.first,
-                                            split.count, split.set);
-    if (bud.depth + 1 >= parameters_.depth_limit() ||
-        (bud.rows - 1) / 2 < parameters_.min_leaf_rows)
-      continue;
-    openings[b].lighter =
-        bud.left->total.hessian <= bud.right->total.hessian ? bud.left : bud.right;
-    openings[b].target.histogram = pool_.take();
-  }
+  std::vector<Opening> room(buds.size());
+  size_t count = 0;
+  for (Bud* bud : buds) count += sprout(sapling, *bud, room[count]) ? 1 : 0;
+  if (count == 0) return;
+  const auto openings = std::span(room).first(count);
   if (rows_.is_streamed()) {
     open_streamed(openings);
   } else {
     open_in_memory(openings);
   }
 
-  std::vector<std::span<int64_t>> parts;
-  for (size_t b = 0; b < buds.size(); ++b) {
-    Bud& left = *buds[b]->left;
-    for (const Range range : left.ranges) left.rows += static_cast<int64_t>(range.size());
-    parts.insert(parts.end(), {{&left.rows, 1}, as_integers(openings[b].target.histogram)});
+  std::vector<int64_t> rows_on_left(count);
+  std::vector<const Histogram*> counted;
+  for (size_t i = 0; i < count; ++i) {
+    for (const Range range : openings[i].bud->left->ranges)
+      rows_on_left[i] += static_cast<int64_t>(range.size());
+    if (openings[i].lighter != nullptr) counted.push_back(&openings[i].target.histogram);
   }
-  collective_.reduce(parts, Collective::Operation::sum);
+  search_.merge(counted, rows_on_left);
 
   std::vector<Siblings> families;
-  for (size_t b = 0; b < buds.size(); ++b) {
-    Bud& bud = *buds[b];
-    bud.right->rows = bud.rows - bud.left->rows;
-    if (Bud* lighter = openings[b].lighter) {
+  for (size_t i = 0; i < count; ++i) {
+    Bud& bud = *openings[i].bud;
+    bud.left->rows = rows_on_left[i];
+    bud.right->rows = bud.rows - rows_on_left[i];
+    if (Bud* lighter = openings[i].lighter) {
       Bud* heavier = lighter == bud.left ? bud.right : bud.left;
-      lighter->histogram = std::move(openings[b].target.histogram);
+      lighter->histogram = std::move(openings[i].target.histogram);
       heavier->histogram = std::move(bud.histogram);
       families.push_back({lighter, heavier});
     }
@@ -214,37 +200,10 @@ void BudOpener::open(Sapling& sapling, std::span<Bud* const> buds) {
 }
 
 void BudOpener::find_splits(std::span<const Siblings> families) {
-  // With many families, a task takes every span of one; the best so far then saves it work.
-  const size_t shares =
-      context_.is_serial() ? 1 : std::min(feature_spans_.size(), 4 * context_.threads());
-  std::vector<std::array<Split, 2>> found(families.size() * shares);
-  context_.parallel_for(found.size(), [&](size_t task) {
-    const auto [counted, derived] = families[task / shares];
-    const size_t share = task % shares;
-    SplitFinder& finder = worker().finder;
-    for (size_t s = feature_spans_.size() * share / shares;
-         s < feature_spans_.size() * (share + 1) / shares; ++s) {
-      const Range span = feature_spans_[s];
-      for (const Bud* bud : {counted, derived}) {
-        if (bud == nullptr || !finder.begin(bud->total, bud->rows, precision_)) continue;
-        for (size_t f = span.begin; f < span.end; ++f) {
-          const std::span<Sum> bins = layout_.of(f, bud->histogram);
-          if (bud == derived)
-            std::ranges::transform(bins, layout_.of(f, counted->histogram), bins.begin(),
-                                   std::minus());
-          finder.search(f, bins, found[task][bud == derived ? 1 : 0]);
-        }
-      }
-    }
-  });
-  for (size_t i = 0; i < families.size(); ++i) {
-    for (Bud* bud : {families[i].counted, families[i].derived}) {
-      if (bud == nullptr) continue;
-      for (auto& splits : std::span(found).subspan(i * shares, shares)) {
-        Split& split = splits[bud == families[i].derived ? 1 : 0];
-        if (split.gain > bud->split.gain) bud->split = std::move(split);
-      }
-      if (!bud->can_split()) release(*bud);
+  search_.find(families, precision_);
+  for (const Siblings& family : families) {
+    for (Bud* bud : {family.counted, family.derived}) {
+      if (bud != nullptr && !bud->can_split()) release(*bud);
     }
   }
 }

@@ -18,36 +18,48 @@ int exponent_above(float value) {
   return std::max(least, mantissa == 0.5F ? exponent - 1 : exponent);
 }
 
+double power_of_two(int64_t exponent) { return std::bit_cast<double>((exponent + 1023) << 52); }
+
 }  // namespace
 
-double Precision::gradient_unit() const { return std::ldexp(1.0, gradient_exponent - bits); }
-double Precision::hessian_unit() const { return std::ldexp(1.0, hessian_exponent - bits); }
+Sum Precision::unpack(PackedSum sum) const {
+  const int shift = packing_shift();
+  return {static_cast<int64_t>(sum & ((PackedSum{1} << shift) - 1)),
+          static_cast<int64_t>(sum) >> shift};
+}
+
+double Precision::gradient_unit() const { return power_of_two(gradient_exponent - bits); }
+double Precision::hessian_unit() const {
+  return counts_rows ? 1 : power_of_two(hessian_exponent - bits);
+}
 
 void Magnitudes::merge(const Magnitudes& other) {
-  largest = std::max(largest, other.largest);
+  if (other.largest > largest || std::isnan(other.largest)) largest = other.largest;
   nonzero += other.nonzero;
   near_top += other.near_top;
 }
 
-Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow,
-                           uint64_t total_rows, Collective& collective) {
-  // The bits of floats that are not negative sort as the floats do.
-  std::array<int64_t, 2> largest = {std::bit_cast<int32_t>(survey.gradients.largest),
-                                    std::bit_cast<int32_t>(survey.hessians.largest)};
-  collective.max(largest);
-  const auto largest_gradient = std::bit_cast<float>(static_cast<int32_t>(largest[0]));
-  if (!std::isfinite(largest_gradient))
+void Survey::merge(const Survey& other) {
+  gradients.merge(other.gradients);
+  hessians.merge(other.hessians);
+  total += other.total;
+  rows += other.rows;
+}
+
+Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow) {
+  if (!std::isfinite(survey.gradients.largest) || !std::isfinite(survey.hessians.largest))
     fail(ErrorKind::data, "training diverged; lower learning_rate");
-  Precision wanted{exponent_above(largest_gradient),
-                   exponent_above(std::bit_cast<float>(static_cast<int32_t>(largest[1]))),
-                   assumed.bits};
+  Precision wanted = assumed;
+  wanted.gradient_exponent = exponent_above(survey.gradients.largest);
+  wanted.hessian_exponent = exponent_above(survey.hessians.largest);
   if (wanted != assumed) return wanted;
 
-  const auto majority = [](const Magnitudes& seen) { return 2 * seen.near_top - seen.nonzero; };
-  std::array<int64_t, 2> majorities = {majority(survey.gradients), majority(survey.hessians)};
-  collective.sum(majorities);
-  const int room = 62 - static_cast<int>(std::bit_width(total_rows));  // so that no total overflows
-  wanted.bits = may_be_narrow && majorities[0] >= 0 && majorities[1] >= 0
+  const auto most_are_near = [](const Magnitudes& seen) {
+    return 2 * seen.near_top >= seen.nonzero;
+  };
+  const int room =
+      62 - static_cast<int>(std::bit_width<uint64_t>(survey.rows));  // so that no total overflows
+  wanted.bits = may_be_narrow && most_are_near(survey.gradients) && most_are_near(survey.hessians)
                     ? Precision::narrow_bits
                     : std::min(Precision::wide_bits, room);
   return wanted;

@@ -1,18 +1,12 @@
 // Gradients and hessians as integers, so that any order of addition gives the same sums.
 #pragma once
 
-#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "hedgerow/collective/collective.h"
 
 namespace hedgerow {
-
-// One row's values, in units. Read as one 64-bit integer, a single addition sums both.
-struct alignas(8) Pair {
-  int32_t hessian;
-  int32_t gradient;
-};
 
 struct alignas(16) Sum {
   int64_t hessian = 0;
@@ -29,20 +23,44 @@ struct alignas(16) Sum {
   bool operator==(const Sum&) const = default;
 };
 
+// A gradient above a hessian in one word, so that a single addition sums both.
+using PackedSum = uint64_t;
+
+// Sums of consecutive bins. Kernels take them in whole vectors.
+struct SumPlanes {
+  int64_t* gradients = nullptr;
+  int64_t* hessians = nullptr;
+
+  Sum operator[](size_t bin) const { return {hessians[bin], gradients[bin]}; }
+  void set(size_t bin, const Sum& sum) const {
+    gradients[bin] = sum.gradient;
+    hessians[bin] = sum.hessian;
+  }
+};
+
+inline constexpr size_t vector_bins = 8;
+inline size_t whole_vectors(size_t bins) {
+  return (bins + vector_bins - 1) / vector_bins * vector_bins;
+}
+
 // The units of one tree: powers of two, set by the largest magnitudes among all rows.
 struct Precision {
   static constexpr int narrow_bits = 15;
   static constexpr int wide_bits = 30;
   static constexpr int spread = 8;  // narrow units serve if most values are within 2^8 of the top
 
-  // Narrow pairs can be summed in their packed form this many at a time.
+  // Packed sums have room for this many rows.
   static constexpr size_t packed_rows = 65535;
 
   int gradient_exponent = 0;  // every magnitude is at most 2 to this power
   int hessian_exponent = 0;
-  int bits = narrow_bits;  // besides the sign
+  int bits = narrow_bits;    // besides the sign
+  bool counts_rows = false;  // every hessian is 1, which is then the unit
 
-  bool is_narrow() const { return bits == narrow_bits; }
+  // Where the gradient starts in a PackedSum, or zero if the two do not fit one.
+  int packing_shift() const { return counts_rows ? 16 : bits == narrow_bits ? 32 : 0; }
+  Sum unpack(PackedSum sum) const;
+
   double gradient_unit() const;
   double hessian_unit() const;
   bool operator==(const Precision&) const = default;
@@ -60,11 +78,14 @@ struct Magnitudes {
 struct Survey {
   Magnitudes gradients;
   Magnitudes hessians;
+  Sum total;
+  int64_t rows = 0;
+
+  void merge(const Survey& other);
 };
 
-// The precision that the rows of all ranks call for, given a pass that assumed `assumed`. If it
+// The precision that some rows call for, given a pass over them that assumed `assumed`. If it
 // differs, the pass must be repeated. Its fixed point depends on the rows alone.
-Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow,
-                           uint64_t total_rows, Collective& collective);
+Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow);
 
 }  // namespace hedgerow

@@ -1,45 +1,105 @@
 #include "hedgerow/boost/grower.h"
 
 #include <algorithm>
-#include <cfloat>
-#include <limits>
-#include <utility>
+
+#include "hedgerow/boost/harvest.h"
 
 namespace hedgerow {
 
-Grower::Grower(Rows& rows, const Model& model, const BitLayout& layout,
+Grower::Grower(Rows& rows, Objective& objective, const Model& model, Constraints constraints,
                const Parameters& parameters, Context& context, Collective& collective)
-    : parameters_(parameters),
+    : rows_(rows),
+      objective_(objective),
+      model_(model),
+      parameters_(parameters),
       context_(context),
-      opener_(rows, model, layout, parameters, context, collective),
-      // A bud at a time would cost a round each across ranks, or a pass each from disk.
-      subtree_rows_(collective.size() > 1 || rows.is_streamed()
-                        ? 0
-                        : static_cast<int64_t>(rows.size() / (2 * context.threads()))) {}
-
-Tree Grower::grow() {
-  Sapling sapling;
-  opener_.plant(sapling, updates_);
-  open_in_batches(sapling);
-  return harvest(sapling.root());
+      collective_(collective),
+      constraints_(std::move(constraints)),
+      opener_(rows, objective, model, constraints_, parameters, context, collective),
+      habits_(model.outputs(),
+              {{.counts_rows = objective.traits.has_unit_hessians && !rows.is_weighted()}}),
+      stops_(rows.shards()) {
+  if (parameters.row_sample < 1) sampler_.emplace(rows, objective, parameters, context, collective);
 }
 
-void Grower::open_in_batches(Sapling& sapling) {
+Tree Grower::grow() {
+  const auto output = static_cast<uint32_t>(model_.trees.size() % model_.outputs());
+  Habits& habits = habits_[output];
+  Sapling sapling;
+  plant(sapling.add_bud(), output, habits);
+  open_in_batches(sapling, habits.likely_gain);
+
+  Harvest harvest(sapling.root(), habits.precision, parameters_);
+  if (const auto quantile = objective_.traits.leaf_quantile)
+    harvest.take_quantiles(*quantile, rows_, constraints_, context_, collective_);
+  Tree tree = harvest.finish(output, objective_.traits.largest_step);
+  note_stops(tree, harvest.buds());
+  last_tree_.emplace(tree, model_.features, rows_.layout());
+  return tree;
+}
+
+// Adds the last tree to a shard's scores, and calls then(rows) on each piece while it is in cache.
+template <class Then>
+void Grower::catch_up(size_t index, const Shard& shard, Then then) {
+  if (!last_tree_) then(Range{0, shard.rows()});
+  for (const Stop& stop : stops_[index]) {
+    const size_t step =
+        stop.node == 0 && sampler_ ? TreeWalker::run_rows : 2 * HistogramBuilder::chunk_rows;
+    for (size_t first = stop.rows.begin; first < stop.rows.end; first += step) {
+      const Range piece{first, std::min(first + step, stop.rows.end)};
+      last_tree_->walk(stop.node, shard, piece, objective_);
+      then(piece);
+    }
+  }
+}
+
+void Grower::plant(Bud& root, uint32_t output, Habits& habits) {
+  root.limits = constraints_.begin_tree(model_.trees.size());
+  for (size_t s = 0; s < rows_.shards(); ++s) root.ranges.push_back({0, rows_.rows_in(s)});
+
+  // Where nothing needs all the scores first, one pass both updates them and counts the root.
+  const bool updates_first = sampler_ || (objective_.traits.rests && output == 0);
+  if (updates_first)
+    rows_.visit_all(
+        [&](size_t index, const Shard& shard) { catch_up(index, shard, [](Range /*rows*/) {}); });
+  objective_.prepare(output);
+  if (sampler_) root.ranges = sampler_->draw(model_.trees.size());
+
+  const auto ready = [&](size_t index, const Shard& shard, HistogramBuilder& builder) {
+    const auto count = [&](Range rows) {
+      objective_.load(shard, rows);
+      builder.add(shard, rows);
+    };
+    if (updates_first) {
+      count(root.ranges[index]);
+    } else {
+      catch_up(index, shard, count);
+    }
+  };
+  habits.precision = opener_.plant(root, ready, habits.precision);
+}
+
+void Grower::open_in_batches(Sapling& sapling, double& likely_gain) {
+  // A bud with no more rows than this is one thread's to finish. But a bud at a time would cost
+  // rounds across ranks, or a pass each from disk.
+  const int64_t subtree_rows =
+      collective_.size() > 1 || rows_.is_streamed()
+          ? 0
+          : sapling.root().rows / static_cast<int64_t>(2 * context_.threads());
   for (;;) {
     auto [unopened, rejected, least_gain] = sapling.choose(parameters_.leaf_limit());
     for (Bud* bud : rejected) opener_.release(*bud);
     if (unopened.empty()) {
-      likely_gain_ = least_gain > 0 ? 1.25 * least_gain : std::numeric_limits<double>::infinity();
+      likely_gain = least_gain > 0 ? 1.25 * least_gain : std::numeric_limits<double>::infinity();
       return;
     }
-    drop_doubtful(unopened, least_gain > 0);
-
+    drop_doubtful(unopened, least_gain > 0, likely_gain);
     // Small buds wait until there are enough of them to share out.
     std::vector<Bud*> large;
     std::ranges::copy_if(unopened, std::back_inserter(large),
-                         [&](const Bud* bud) { return bud->rows > subtree_rows_; });
+                         [&](const Bud* bud) { return bud->rows > subtree_rows; });
     if (large.empty()) {
-      open_subtrees(sapling, std::move(unopened));
+      open_subtrees(sapling, std::move(unopened), likely_gain);
     } else {
       opener_.open(sapling, large);
     }
@@ -48,22 +108,22 @@ void Grower::open_in_batches(Sapling& sapling) {
 
 // Doubtful buds wait, since the children of likelier ones may take their places. When only they
 // are left, the bar comes down, in steps large enough that the rounds stay few.
-void Grower::drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit) {
+void Grower::drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit, double& likely_gain) const {
   std::ranges::sort(buds, std::greater(), [](const Bud* bud) { return bud->split.gain; });
-  if (buds.front()->split.gain < likely_gain_) {
+  if (buds.front()->split.gain < likely_gain) {
     const size_t step = std::max<size_t>(buds.size() / 3, parameters_.leaf_limit() / 8);
     if (step >= buds.size() && !at_leaf_limit) return;
-    likely_gain_ = buds[std::min(step, buds.size() - 1)]->split.gain;
+    likely_gain = buds[std::min(step, buds.size() - 1)]->split.gain;
   }
-  std::erase_if(buds, [&](const Bud* bud) { return bud->split.gain < likely_gain_; });
+  std::erase_if(buds, [&](const Bud* bud) { return bud->split.gain < likely_gain; });
 }
 
 // Depth first, so that rows stay in cache from one level to the next and few histograms are held.
-void Grower::open_subtrees(Sapling& sapling, std::vector<Bud*> buds) {
+void Grower::open_subtrees(Sapling& sapling, std::vector<Bud*> buds, double likely_gain) {
   const int64_t leaves = parameters_.leaf_limit();
   const auto is_worth_opening = [&](const Bud& bud) {
     if (!bud.can_split() || leaves == INT64_MAX) return bud.can_split();
-    return bud.split.gain >= likely_gain_ && sapling.size() < static_cast<size_t>(2 * leaves);
+    return bud.split.gain >= likely_gain && sapling.size() < static_cast<size_t>(2 * leaves);
   };
   std::ranges::sort(buds, std::greater(), &Bud::rows);
   context_.parallel_for(buds.size(), [&](size_t b) {
@@ -80,40 +140,21 @@ void Grower::open_subtrees(Sapling& sapling, std::vector<Bud*> buds) {
   });
 }
 
-Tree Grower::harvest(Bud& root) {
-  const Precision& precision = opener_.precision();
-  const auto single = [](double value) {
-    return static_cast<float>(std::min<double>(value, FLT_MAX));
-  };
-  Tree tree;
-  std::vector<const Bud*> buds = {&root};
-  for (size_t index = 0; index < buds.size(); ++index) {
-    const Bud& bud = *buds[index];
-    Node& node = tree.nodes.emplace_back();
-    node.value = leaf_value(bud.total, precision, parameters_);
-    node.cover = single(static_cast<double>(bud.total.hessian) * precision.hessian_unit());
-    if (!bud.chosen) continue;
-    const Split& split = bud.split;
-    node.feature = split.feature;
-    node.left = buds.size();
-    node.first = split.set.empty() ? split.first : tree.sets.size();
-    node.count = split.set.empty() ? split.count : split.set.size();
-    node.gain = single(split.gain);
-    tree.sets.insert(tree.sets.end(), split.set.begin(), split.set.end());
-    buds.insert(buds.end(), {bud.left, bud.right});
-  }
-
-  // Left to right is the order of the leaves' rows in every shard.
-  updates_.assign(root.ranges.size(), {});
+// Left to right is the order of the nodes' rows in every shard. Those outside the sample follow.
+void Grower::note_stops(const Tree& tree, std::span<const Bud* const> buds) {
+  for (std::vector<Stop>& stops : stops_) stops.clear();
   for (std::vector<uint32_t> stack = {0}; !stack.empty();) {
-    const Node& node = tree.nodes[stack.back()];
-    const Bud& bud = *buds[stack.back()];
+    const uint32_t n = stack.back();
+    const Node& node = tree.nodes[n];
     stack.pop_back();
-    if (!node.is_leaf()) stack.insert(stack.end(), {node.left + 1, node.left});
-    for (size_t s = 0; s < updates_.size() && node.is_leaf(); ++s)
-      updates_[s].push_back({bud.ranges[s].end, node.value});
+    if (!node.is_leaf() && !buds[node.left]->ranges.empty()) {
+      stack.insert(stack.end(), {node.left + 1, node.left});
+      continue;
+    }
+    for (size_t s = 0; s < stops_.size(); ++s) stops_[s].push_back({buds[n]->ranges[s], n});
   }
-  return tree;
+  for (size_t s = 0; s < stops_.size(); ++s)
+    stops_[s].push_back({{buds[0]->ranges[s].end, rows_.rows_in(s)}, 0});
 }
 
 }  // namespace hedgerow

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "hedgerow/boost/bud_opener.h"
-#include "hedgerow/model/tree.h"
+#include "hedgerow/boost/sampler.h"
+#include "hedgerow/boost/tree_walker.h"
 
 namespace hedgerow {
 
@@ -12,25 +14,46 @@ namespace hedgerow {
 // number of rounds but never the tree.
 class Grower {
  public:
-  Grower(Rows& rows, const Model& model, const BitLayout& layout, const Parameters& parameters,
-         Context& context, Collective& collective);
+  Grower(Rows& rows, Objective& objective, const Model& model, Constraints constraints,
+         const Parameters& parameters, Context& context, Collective& collective);
 
-  // The rows' scores take in each tree at the start of the next.
+  // The model's next tree. The rows' scores take in each tree at the start of the next.
   Tree grow();
 
  private:
-  void open_in_batches(Sapling& sapling);
-  void drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit);
-  void open_subtrees(Sapling& sapling, std::vector<Bud*> buds);
-  Tree harvest(Bud& root);
+  // Rows that the last tree took as far as a node.
+  struct Stop {
+    Range rows;
+    uint32_t node = 0;
+  };
 
+  // What one tree suggests of the next of its output.
+  struct Habits {
+    Precision precision;
+    double likely_gain =
+        std::numeric_limits<double>::infinity();  // a split with this will probably be kept
+  };
+
+  template <class Then>
+  void catch_up(size_t index, const Shard& shard, Then then);
+  void plant(Bud& root, uint32_t output, Habits& habits);
+  void open_in_batches(Sapling& sapling, double& likely_gain);
+  void drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit, double& likely_gain) const;
+  void open_subtrees(Sapling& sapling, std::vector<Bud*> buds, double likely_gain);
+  void note_stops(const Tree& tree, std::span<const Bud* const> buds);
+
+  Rows& rows_;
+  Objective& objective_;
+  const Model& model_;
   const Parameters& parameters_;
   Context& context_;
+  Collective& collective_;
+  Constraints constraints_;
   BudOpener opener_;
-  int64_t subtree_rows_;  // a bud with no more rows than this is one thread's to finish
-  // A split with this gain will probably be kept, to judge by the last tree.
-  double likely_gain_ = std::numeric_limits<double>::infinity();
-  ScoreUpdates updates_;
+  std::optional<Sampler> sampler_;
+  std::vector<Habits> habits_;  // by output
+  std::optional<TreeWalker> last_tree_;
+  std::vector<std::vector<Stop>> stops_;  // by shard, in the order of the rows
 };
 
 }  // namespace hedgerow

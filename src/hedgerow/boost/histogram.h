@@ -1,58 +1,71 @@
 #pragma once
 
-#include <cstdint>
 #include <mutex>
 #include <span>
 #include <vector>
 
 #include "hedgerow/boost/fixed_point.h"
-#include "hedgerow/boost/kernels/accumulate.h"
 #include "hedgerow/core/buffer.h"
 #include "hedgerow/core/range.h"
-#include "hedgerow/model/bit_layout.h"
+#include "hedgerow/model/binner.h"
 
 namespace hedgerow {
 
-// The sums of a node's rows in each bin of each feature.
-using Histogram = Buffer<Sum>;
+// The sums of a node's rows in each bin of each feature: all the gradients, then all the hessians.
+class Histogram {
+ public:
+  Histogram() = default;
+  explicit Histogram(size_t bins);
 
-// Where each feature's bins lie in a histogram, and how a row's words lead to them.
+  bool empty() const { return sums_.empty(); }
+  SumPlanes from(size_t bin) const { return {&sums_[bin], &sums_[sums_.size() / 2 + bin]}; }
+
+ private:
+  Buffer<int64_t> sums_;
+};
+
+// Where each feature's bins lie in a histogram, which is the same on every rank.
 struct HistogramLayout {
-  using Counters = std::vector<std::vector<kernels::Counter>>;  // by word
+  struct Place {
+    size_t first = 0;
+    uint32_t bins = 0;
+    // Of a sparse feature, the bin of zero. Its sums are not kept: they are what the others leave.
+    uint32_t zero_bin = 0;
+    // Each bin holds the sums up to and including it. Subtraction keeps that, so only the child
+    // that was counted has to add them up.
+    bool cumulative = false;
 
-  HistogramLayout(std::span<const Feature> features, const BitLayout& layout);
+    bool is_sparse() const { return zero_bin != 0; }
+  };
 
-  std::span<Sum> of(size_t feature, const Histogram& histogram) const {
-    return {histogram.data() + first_bin[feature], bins[feature]};
+  // A feature is sparse if `table`, over all ranks, stores a value for few of its rows.
+  HistogramLayout(std::span<const Feature> features, const Binner& binner, const Table& table,
+                  Collective& collective);
+
+  // Those of some features, with the padding after them.
+  Range bins_of(Range features) const {
+    const auto start = [&](size_t f) { return f < places.size() ? places[f].first : size; };
+    return {start(features.begin), start(features.end)};
   }
 
-  const BitLayout& bits;
-  std::vector<size_t> first_bin;  // by feature
-  std::vector<uint32_t> bins;
+  std::vector<Place> places;  // by feature; a dense one, or a run of sparse ones, starts a vector
   size_t size = 0;
-  Counters by_feature;
-
-  // Many rows are first counted group by group, which takes fewer additions, in a scratch table.
-  Counters by_group;
-  std::vector<Range> group_bins;
-  size_t scratch_size = 0;
-  size_t scratch_pays_from = 0;  // rows
 };
 
 // Recycles histograms, since fresh pages cost more to touch than a small node does to count.
 class HistogramPool {
  public:
-  explicit HistogramPool(size_t size) : size_(size) {}
+  HistogramPool(size_t size, size_t threads) : size_(size), free_(threads) {}
 
-  // Its contents are undefined.
-  Histogram take();
-  void give_back(Histogram& histogram);
+  // Its contents are undefined. A worker gets back what it gave, which may still be in its cache.
+  Histogram take(size_t worker);
+  void give_back(Histogram& histogram, size_t worker);
 
  private:
   size_t size_;
   size_t made_ = 0;
   std::mutex mutex_;
-  std::vector<Histogram> free_;
+  std::vector<std::vector<Histogram>> free_;
 };
 
 }  // namespace hedgerow

@@ -3,36 +3,53 @@
 #include <algorithm>
 #include <utility>
 
-#include "hedgerow/boost/kernels/losses.h"
+#include "hedgerow/boost/kernels/quantise.h"
+#include "hedgerow/boost/kernels/sums.h"
 
 namespace hedgerow {
 namespace {
 
-Sum widened(const Sum& sum) { return sum; }
-Sum widened(kernels::PackedSum sum) { return kernels::unpack(sum); }
+template <class Bin>
+void fold(const CountingPlan::Joint& joint, const HistogramLayout& histogram, Bin* scratch) {
+  const std::span table(scratch + joint.bins.begin, joint.bins.size());
+  for (const RowLayout::Slot& slot : joint.slots) {
+    Bin* bins = scratch + histogram.places[slot.features.begin].first;
+    const size_t run = size_t{1} << slot.field.shift;
+    for (size_t start = 0; start < table.size(); start += run << slot.field.bits) {
+      for (size_t value = 0; value < slot.values && run == 1; ++value)
+        bins[value] += table[start + value];
+      for (size_t value = 0; value < slot.values && run > 1; ++value) {
+        Bin sum{};
+        for (const Bin& bin : table.subspan(start + value * run, run)) sum += bin;
+        bins[value] += sum;
+      }
+    }
+  }
+  std::ranges::fill(table, Bin{});
+}
 
 }  // namespace
 
-HistogramBuilder::HistogramBuilder(const HistogramLayout& layout, const Objective& objective)
-    : layout_(layout), objective_(objective) {}
+template <class Job>
+void HistogramBuilder::with_workspace(Job job) {
+  if (precision_.packing_shift() > 0) {
+    job(packed_);
+  } else {
+    job(wide_);
+  }
+}
 
-void HistogramBuilder::begin(HistogramTarget& target, const Precision& precision, size_t rows,
+void HistogramBuilder::begin(const CountingPlan& plan, const Precision& precision, size_t rows,
                              Survey* survey) {
-  target_ = &target;
+  plan_ = &plan;
   precision_ = precision;
   survey_ = survey;
-  const bool saves_additions =
-      precision.is_narrow() || layout_.group_bins.size() < layout_.bins.size();
-  if (!target.shared && (rows < layout_.scratch_pays_from || !saves_additions)) {
-    method_ = Method::direct;
-    zero_target();
-  } else if (precision.is_narrow()) {
-    method_ = Method::packed_scratch;
-    packed_scratch_.resize(layout_.scratch_size);
-  } else {
-    method_ = Method::wide_scratch;
-    wide_scratch_.resize(layout_.scratch_size);
-  }
+  uses_joints_ = rows >= plan.joints_pay_from;
+  with_workspace([&]<class Bin>(Workspace<Bin>& space) {
+    if (space.scratch.size() >= plan.scratch_size) return;
+    space.scratch = Buffer<Bin>(plan.scratch_size);
+    std::ranges::fill(space.scratch, Bin{});
+  });
 }
 
 // Short ranges are gathered into a chunk, so that one word's bins serve many rows while in cache.
@@ -40,97 +57,75 @@ void HistogramBuilder::add(const Shard& shard, Range range) {
   while (range.size() > 0) {
     const size_t count = std::min(range.size(), chunk_rows - chunk_size_);
     chunk_.push_back({shard.bins().from(range.begin), shard.states(range.begin),
-                      shard.weights() == nullptr ? nullptr : shard.weights() + range.begin, count});
+                      shard.weights() == nullptr ? nullptr : shard.weights() + range.begin,
+                      &shard.listed(), count});
     range.begin += count;
     chunk_size_ += count;
-    if (chunk_size_ == chunk_rows) add_chunk();
+    if (chunk_size_ == chunk_rows) count_chunk();
   }
 }
 
-void HistogramBuilder::finish() {
-  add_chunk();
-  flush();
-}
-
-void HistogramBuilder::make_pairs() {
+void HistogramBuilder::derive_chunk() {
   size_t done = 0;
   for (const Stretch& stretch : chunk_) {
     objective_.derive(stretch.states, stretch.rows, &gradients_[done], &hessians_[done]);
-    if (stretch.weights != nullptr) {
-      kernels::multiply(stretch.weights, stretch.rows, &gradients_[done]);
-      kernels::multiply(stretch.weights, stretch.rows, &hessians_[done]);
-    }
+    if (stretch.weights != nullptr)
+      kernels::weigh(stretch.weights, stretch.rows, &gradients_[done], &hessians_[done]);
     done += stretch.rows;
   }
-  if (survey_ != nullptr) {
-    kernels::measure(gradients_.data(), done, precision_.gradient_exponent, survey_->gradients);
-    kernels::measure(hessians_.data(), done, precision_.hessian_exponent, survey_->hessians);
-  }
-  kernels::quantise(gradients_.data(), hessians_.data(), done, precision_, pairs_.data());
 }
 
-template <class Bin>
-void HistogramBuilder::count_chunk(const HistogramLayout::Counters& counters, Bin* bins) {
-  for (size_t w = 0; w < counters.size(); ++w) {
-    const Pair* pairs = pairs_.data();
-    for (const Stretch& stretch : chunk_) {
-      kernels::accumulate(stretch.bins.word(w), {pairs, stretch.rows}, counters[w], bins);
-      pairs += stretch.rows;
+void HistogramBuilder::count_chunk() {
+  if (precision_.packing_shift() > 0 && unflushed_ + chunk_size_ > Precision::packed_rows) {
+    if (overflow_.empty()) overflow_ = Histogram(layout_.histogram.size);
+    flush(overflow_, std::exchange(has_overflowed_, true));
+  }
+  derive_chunk();
+  with_workspace([&](auto& space) {
+    kernels::quantise(gradients_.data(), hessians_.data(), chunk_size_, precision_,
+                      space.addends.data(), survey_);
+    const auto for_each_stretch = [&](auto count) {
+      const auto* addends = space.addends.data();
+      for (const Stretch& stretch : chunk_)
+        count(stretch, std::span(std::exchange(addends, addends + stretch.rows), stretch.rows));
+    };
+    const CountingPlan::Counters& counters = uses_joints_ ? plan_->by_group : plan_->by_slot;
+    for (size_t w = 0; w < counters.size(); ++w) {
+      for_each_stretch([&](const Stretch& stretch, auto addends) {
+        kernels::accumulate(stretch.bins.word(w), addends, counters[w], space.scratch.data());
+      });
     }
-  }
-}
-
-void HistogramBuilder::add_chunk() {
-  make_pairs();
-  if (method_ == Method::direct) {
-    count_chunk(layout_.by_feature, target_->histogram.data());
-  } else if (method_ == Method::wide_scratch) {
-    count_chunk(layout_.by_group, wide_scratch_.data());
-  } else {
-    if (unflushed_ + chunk_size_ > Precision::packed_rows) flush();
-    count_chunk(layout_.by_group, packed_scratch_.data());
-    unflushed_ += chunk_size_;
-  }
+    for_each_stretch([&](const Stretch& stretch, auto addends) {
+      if (stretch.listed->empty()) return;
+      const kernels::BinLists lists{stretch.bins.word(layout_.id.word), layout_.id,
+                                    stretch.listed->row_starts.data(), stretch.listed->bins.data()};
+      kernels::accumulate(lists, addends, space.scratch.data());
+    });
+  });
+  unflushed_ += std::exchange(chunk_size_, 0);
   chunk_.clear();
-  chunk_size_ = 0;
 }
 
-void HistogramBuilder::zero_target() {
-  if (!std::exchange(target_->zeroed, true)) std::ranges::fill(target_->histogram, Sum());
-}
-
-// Each feature's bins are the margins of its group's joint table.
-template <class Bin>
-void HistogramBuilder::flush(Bin* scratch) {
-  const std::scoped_lock lock(target_->mutex);
-  zero_target();
-  for (size_t g = 0; g < layout_.group_bins.size(); ++g) {
-    const BitLayout::Group& group = layout_.bits.groups[g];
-    const std::span joint(scratch + layout_.group_bins[g].begin, layout_.group_bins[g].size());
-    for (const uint32_t feature : group.features) {
-      const BitField field = layout_.bits.fields[feature];
-      const std::span<Sum> bins = layout_.of(feature, target_->histogram);
-      if (group.features.size() == 1) {
-        for (size_t bin = 0; bin < bins.size(); ++bin) bins[bin] += widened(joint[bin]);
-        continue;
-      }
-      const size_t run = size_t{1} << (field.shift - group.field.shift);
-      for (size_t bin = 0; bin < bins.size(); ++bin) {
-        Bin sum{};
-        for (size_t start = bin * run; start < joint.size(); start += run << field.bits) {
-          for (size_t i = 0; i < run; ++i) sum += joint[start + i];
-        }
-        bins[bin] += widened(sum);
-      }
+void HistogramBuilder::flush(const Histogram& histogram, bool adds) {
+  with_workspace([&](auto& space) {
+    for (const CountingPlan::Joint& joint :
+         std::span(plan_->joints).first(uses_joints_ ? plan_->joints.size() : 0))
+      fold(joint, layout_.histogram, space.scratch.data());
+    for (const auto& [bins, cumulative] : plan_->segments) {
+      kernels::drain(&space.scratch[bins.begin], bins.size(),
+                     {precision_.packing_shift(), cumulative, adds}, histogram.from(bins.begin));
     }
-    std::ranges::fill(joint, Bin{});
-  }
+  });
+  unflushed_ = 0;
 }
 
-void HistogramBuilder::flush() {
-  if (method_ == Method::packed_scratch) flush(packed_scratch_.data());
-  if (method_ == Method::wide_scratch) flush(wide_scratch_.data());
-  unflushed_ = 0;
+void HistogramBuilder::finish(HistogramTarget& target) {
+  count_chunk();
+  const std::scoped_lock lock(target.mutex);
+  flush(target.histogram, std::exchange(target.is_begun, true));
+  if (!std::exchange(has_overflowed_, false)) return;
+  for (const auto& [bins, cumulative] : plan_->segments)
+    kernels::add(overflow_.from(bins.begin), bins.size(), target.histogram.from(bins.begin));
 }
 
 }  // namespace hedgerow

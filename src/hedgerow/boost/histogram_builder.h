@@ -1,9 +1,10 @@
 #pragma once
 
 #include <mutex>
+#include <tuple>
 #include <vector>
 
-#include "hedgerow/boost/histogram.h"
+#include "hedgerow/boost/counting_plan.h"
 #include "hedgerow/boost/objective.h"
 #include "hedgerow/boost/shard.h"
 
@@ -12,59 +13,63 @@ namespace hedgerow {
 // A histogram under construction, perhaps by several threads.
 struct HistogramTarget {
   Histogram histogram;
-  bool shared = false;
-  bool zeroed = false;
+  bool is_begun = false;
   std::mutex mutex;
 };
 
 // One thread's means of adding rows to a histogram: begin, add any ranges, finish.
 class HistogramBuilder {
  public:
-  HistogramBuilder(const HistogramLayout& layout, const Objective& objective);
-
-  // `rows` is an estimate, used only to choose the faster method. `survey` may be null.
-  void begin(HistogramTarget& target, const Precision& precision, size_t rows, Survey* survey);
-  void add(const Shard& shard, Range range);  // its memory must last until `finish`
-  void finish();
-
   static constexpr size_t chunk_rows = 2048;
 
+  HistogramBuilder(const RowLayout& layout, const Objective& objective)
+      : layout_(layout), objective_(objective) {}
+
+  // `rows` is an estimate, used only to choose the faster method. `survey` may be null.
+  void begin(const CountingPlan& plan, const Precision& precision, size_t rows, Survey* survey);
+  void add(const Shard& shard, Range range);  // its memory must last until `finish`
+  void finish(HistogramTarget& target);
+
  private:
-  enum class Method : uint8_t { direct, packed_scratch, wide_scratch };
-
-  void add_chunk();
-  void make_pairs();
-  void flush();
-  void zero_target();
-
-  template <class Bin>
-  void count_chunk(const HistogramLayout::Counters& counters, Bin* bins);
-  template <class Bin>
-  void flush(Bin* scratch);
-
-  const HistogramLayout& layout_;
-  const Objective& objective_;
-  HistogramTarget* target_ = nullptr;
-  Precision precision_;
-  Survey* survey_ = nullptr;
-  Method method_ = Method::direct;
-
   struct Stretch {
-    PackedView bins;
+    WordPlanes bins;
     const std::byte* states;
     const float* weights;
+    const ListedValues* listed;
     size_t rows;
   };
+
+  // For sums of either width.
+  template <class Bin>
+  struct Workspace {
+    Buffer<Bin> addends{chunk_rows};
+    Buffer<Bin> scratch;  // all zero between uses
+  };
+
+  template <class Job>
+  void with_workspace(Job job);
+  void derive_chunk();
+  void count_chunk();
+  void flush(const Histogram& histogram, bool adds);
+
+  const RowLayout& layout_;
+  const Objective& objective_;
+  const CountingPlan* plan_ = nullptr;
+  Precision precision_;
+  Survey* survey_ = nullptr;
+  bool uses_joints_ = false;
+
   std::vector<Stretch> chunk_;
   size_t chunk_size_ = 0;
   Buffer<float> gradients_{chunk_rows};
   Buffer<float> hessians_{chunk_rows};
-  Buffer<Pair> pairs_{chunk_rows};
-
-  // All zero between uses.
-  std::vector<kernels::PackedSum> packed_scratch_;
-  std::vector<Sum> wide_scratch_;
+  Workspace<PackedSum> packed_;
+  Workspace<Sum> wide_;
   size_t unflushed_ = 0;
+
+  // Takes the packed sums when they are full, so that threads meet only when they finish.
+  Histogram overflow_;
+  bool has_overflowed_ = false;
 };
 
 }  // namespace hedgerow

@@ -14,7 +14,7 @@
 namespace hedgerow {
 namespace {
 
-constexpr size_t enough_values = 6;  // to tell two classes from more, and to show some
+constexpr size_t values_shown = 5;
 
 std::optional<double> number_of(std::string_view text) {
   double value = 0;
@@ -25,7 +25,7 @@ std::optional<double> number_of(std::string_view text) {
 
 // One row for each of the first few distinct values. Unusable ones are reported later.
 template <class T>
-std::vector<uint32_t> first_occurrences(const Column& labels) {
+std::vector<uint32_t> first_occurrences(const Column& labels, size_t enough_values) {
   std::vector<T> seen;
   std::vector<uint32_t> rows;
   for_each_run<T>(labels, [&](size_t first, std::span<T> values) {
@@ -40,12 +40,12 @@ std::vector<uint32_t> first_occurrences(const Column& labels) {
 }
 
 std::vector<std::string> some_values(const Model& model, const Table& raw, std::string_view source,
-                                     Context& context, Collective& collective) {
+                                     size_t enough, Context& context, Collective& collective) {
   Table found{{}, std::vector<Batch>(raw.batches.size())};
   context.parallel_for(raw.batches.size(), [&](size_t b) {
     const Column labels = read_label(model, raw, b, source);
-    const auto rows = labels.type == Type::real ? first_occurrences<double>(labels)
-                                                : first_occurrences<int64_t>(labels);
+    const auto rows = labels.type == Type::real ? first_occurrences<double>(labels, enough)
+                                                : first_occurrences<int64_t>(labels, enough);
     found.batches[b] = {rows.size(), {as_text(labels.take(rows))}};
   });
   LevelCounts own;
@@ -63,51 +63,86 @@ std::vector<std::string> some_values(const Model& model, const Table& raw, std::
   return values;
 }
 
-uint32_t find_positive(const Label& label, std::string wanted) {
-  if (wanted.empty()) return 1;
-  if (label.kind == Kind::boolean) wanted = lower_case(wanted);
-  const auto number = number_of(wanted);
-  if (label.kind == Kind::number && number && std::ranges::count(label.classes, wanted) == 0)
-    wanted = number_text(*number);
-  if (std::ranges::count(label.classes, wanted) == 0) {
-    fail(ErrorKind::data, "positive_class is {}, and the classes are {}", quote(wanted),
-         quote_list(label.classes));
-  }
-  return wanted == label.classes[0] ? 0 : 1;
+// Sets the number in the loss, and refuses one that the objective has no use for.
+void choose_loss_parameter(Model& model, const Parameters& parameters) {
+  const Parameters unset;
+  const auto offer = [&](std::string_view objective, std::string_view name, double value,
+                         bool is_set) {
+    if (model.objective == objective) model.loss_parameter = value;
+    if (model.objective != objective && is_set)
+      fail(ErrorKind::usage, "{} is for the objective {}, and the objective is {}", name, objective,
+           model.objective);
+  };
+  offer("huber", "huber_delta", parameters.huber_delta.value_or(0),
+        parameters.huber_delta.has_value());
+  offer("quantile", "quantile", parameters.quantile, parameters.quantile != unset.quantile);
+  offer("tweedie", "tweedie_power", parameters.tweedie_power,
+        parameters.tweedie_power != unset.tweedie_power);
+  offer("lambdarank", "ndcg_at", static_cast<double>(parameters.ndcg_at),
+        parameters.ndcg_at != unset.ndcg_at);
+}
+
+std::string usual_objective(const Model& model, std::span<const std::string> values) {
+  const Label& label = model.label;
+  if (!model.group.empty()) return "lambdarank";
+  if (label.factor.function == Factor::Function::log) return "squared_error";
+  const bool text = kind_of(label.factor, label.kind) == Kind::text;
+  if (text && values.size() > 2) return "softmax";
+  return text || label.kind == Kind::boolean || values.size() == 2 ? "logistic" : "squared_error";
 }
 
 }  // namespace
 
+size_t find_class(const Label& label, std::string name, std::string_view parameter) {
+  if (label.kind == Kind::boolean) name = lower_case(name);
+  const auto number = number_of(name);
+  if (label.kind == Kind::number && number && std::ranges::count(label.classes, name) == 0)
+    name = number_text(*number);
+  const auto found = std::ranges::find(label.classes, name);
+  if (found == label.classes.end())
+    fail(ErrorKind::data, "{} names {}, and the classes are {}", parameter, quote(name),
+         quote_list(label.classes, 20));
+  return found - label.classes.begin();
+}
+
 void choose_objective(Model& model, const Table& raw, std::string_view source,
-                      const Parameters& parameters, Context& context, Collective& collective) {
+                      const Parameters& parameters, const Job& job) {
   Label& label = model.label;
   const std::string name = fmt::format("the label {} of {}", quote(label.factor.name()), source);
   if (label.kind == Kind::time) fail(ErrorKind::data, "{} is a time; convert it to a number", name);
   const bool text = kind_of(label.factor, label.kind) == Kind::text;
-  const std::vector<std::string> values = some_values(model, raw, source, context, collective);
+  const size_t enough =
+      text || parameters.objective == "softmax" ? most_classes + 1 : values_shown + 1;
+  const std::vector<std::string> values =
+      some_values(model, raw, source, enough, job.context, job.collective);
 
-  model.objective = parameters.objective;
-  if (model.objective.empty()) {
-    const bool classes = text || label.kind == Kind::boolean || values.size() == 2;
-    model.objective =
-        classes && label.factor.function != Factor::Function::log ? "logistic" : "squared_error";
-  }
-  if (model.objective == "squared_error") {
-    if (text) fail(ErrorKind::data, "{} is text, and squared_error needs numbers", name);
-    if (!parameters.positive_class.empty())
-      fail(ErrorKind::data, "positive_class is set, but {} is not two classes", name);
+  model.objective = job.setup.objective ? "custom" : parameters.objective;
+  if (model.objective.empty()) model.objective = usual_objective(model, values);
+  choose_loss_parameter(model, parameters);
+  if (model.group.empty() == (model.objective == "lambdarank"))
+    fail(ErrorKind::usage, "group and the objective lambdarank must be given together");
+  if (model.objective != "logistic" && !parameters.positive_class.empty())
+    fail(ErrorKind::data, "positive_class is set, but {} is not two classes", name);
+  if (!objective_kind(model.objective).has_classes()) {
+    if (text) fail(ErrorKind::data, "{} is text, and {} needs numbers", name, model.objective);
     return;
   }
-  if (values.size() != 2) {
-    const size_t shown = std::min(values.size(), enough_values - 1);
-    fail(ErrorKind::data, "classification needs two classes, and {} has {}{}{}", name,
+
+  const size_t most = model.objective == "softmax" ? most_classes : 2;
+  if (values.size() < 2 || values.size() > most) {
+    const size_t shown = std::min(values.size(), values_shown);
+    fail(ErrorKind::data, "{} needs {} classes, and {} has {}{}{}", model.objective,
+         most == 2 ? "two" : fmt::format("2 to {}", most), name,
          values.empty()       ? "none"
          : values.size() == 1 ? "only "
                               : "more: ",
          quote_list(std::span(values).first(shown)), shown < values.size() ? ", ..." : "");
   }
+  if (most > 2 && !model.offsets.empty())
+    fail(ErrorKind::usage, "one offset for all the classes of softmax would have no effect");
   label.classes = values;
-  label.positive = find_positive(label, parameters.positive_class);
+  if (!parameters.positive_class.empty())
+    label.positive = find_class(label, parameters.positive_class, "positive_class");
 }
 
 }  // namespace hedgerow

@@ -2,15 +2,16 @@
 
 #include <string_view>
 
-#include "hedgerow/boost/parameters.h"
-#include "hedgerow/collective/collective.h"
-#include "hedgerow/model/model.h"
+#include "hedgerow/boost/job.h"
 
 namespace hedgerow {
 
 // Sets the model's objective and classes from the label's values on all ranks. `raw` has the
 // model's inputs and then its label's column.
 void choose_objective(Model& model, const Table& raw, std::string_view source,
-                      const Parameters& parameters, Context& context, Collective& collective);
+                      const Parameters& parameters, const Job& job);
+
+// The index of the class that `parameter` names, as a user would type it.
+size_t find_class(const Label& label, std::string name, std::string_view parameter);
 
 }  // namespace hedgerow

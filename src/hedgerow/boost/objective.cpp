@@ -1,119 +1,70 @@
 #include "hedgerow/boost/objective.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <cmath>
 
 #include "hedgerow/boost/kernels/losses.h"
-#include "hedgerow/core/error.h"
-#include "hedgerow/core/portable_math.h"
+#include "hedgerow/boost/resting_objectives.h"
 
 namespace hedgerow {
 namespace {
 
-// The exact weighted sums of the two values that terms(label, offset) gives for each row.
-template <class Terms>
-std::array<double, 2> weighted_sums(const Examples& examples, Context& context,
-                                    Collective& collective, Terms terms) {
-  constexpr size_t run_rows = 2048;
-  const std::vector<RowRun> runs = examples.table.runs(run_rows);
-  std::vector<std::array<ExactSum, 2>> partial(context.threads());
-  context.parallel_for(runs.size(), [&](size_t r) {
-    const RowRun& run = runs[r];
-    std::array<double, run_rows> labels;
-    std::array<double, run_rows> offsets;
-    std::array<double, run_rows> weights;
-    examples.labels(run.batch).read(run.first, {labels.data(), run.count});
-    examples.offsets(run.batch).read(run.first, {offsets.data(), run.count});
-    examples.weights(run.batch).read(run.first, {weights.data(), run.count});
-    std::array<ExactSum, 2>& sums = partial[context.worker()];
-    for (size_t i = 0; i < run.count; ++i) {
-      const auto [first, second] = terms(labels[i], offsets[i]);
-      sums[0].add(weights[i] * first);
-      sums[1].add(weights[i] * second);
-    }
-  });
-  return exact_totals(partial, collective);
-}
-
-// The state is the residual, score minus label, which is also the gradient.
-class SquaredError : public Objective {
+// The state is the residual, score minus label, of which the gradient is a function.
+class ResidualLoss : public Objective {
  public:
-  size_t state_size() const override { return sizeof(double); }
-  bool has_bounded_gradients() const override { return false; }
+  ResidualLoss(double intercept, kernels::Slopes slopes, std::optional<double> leaf_quantile = {})
+      : Objective({.state_size = sizeof(double),
+                   .has_bounded_gradients = leaf_quantile.has_value(),
+                   .has_unit_hessians = true,
+                   .leaf_quantile = leaf_quantile}),
+        intercept_(intercept),
+        slopes_(slopes) {}
 
-  double fit_intercept(const Examples& examples, Context& context,
-                       Collective& collective) const override {
-    const auto [sum, weight] =
-        weighted_sums(examples, context, collective,
-                      [](double label, double offset) { return std::pair(label - offset, 1.0); });
-    return sum / weight;
+  void start(size_t /*position*/, std::span<const double> labels, std::span<const double> offsets,
+             std::byte* states) override {
+    std::ranges::transform(
+        offsets, labels, reinterpret_cast<double*>(states),
+        [&](double offset, double label) { return offset + intercept_ - label; });
   }
 
-  void start(std::span<const double> labels, std::span<const double> scores,
-             std::byte* states) const override {
-    std::ranges::transform(scores, labels, reinterpret_cast<double*>(states), std::minus());
-  }
-
-  void add_to_scores(double value, std::byte* states, size_t rows) const override {
-    for (double& residual : std::span(reinterpret_cast<double*>(states), rows)) residual += value;
+  void add(uint32_t /*output*/, double value, const Shard& shard, Range rows) override {
+    kernels::add_to_residuals(value, reinterpret_cast<double*>(shard.states(rows.begin)),
+                              rows.size());
   }
 
   void derive(const std::byte* states, size_t rows, float* gradients,
               float* hessians) const override {
-    kernels::derive_squared_error(reinterpret_cast<const double*>(states), rows, gradients,
-                                  hessians);
+    kernels::derive_residuals(reinterpret_cast<const double*>(states), rows, slopes_, gradients,
+                              hessians);
   }
 
   Outcome outcome(const std::byte* state) const override {
     return {*reinterpret_cast<const double*>(state), 0};
   }
+
+ private:
+  double intercept_;
+  kernels::Slopes slopes_;
 };
 
 // The state is the score in single precision, with the label in place of its last bit.
 class Logistic : public Objective {
  public:
-  explicit Logistic(bool has_offsets) : has_offsets_(has_offsets) {}
+  explicit Logistic(double intercept)
+      : Objective({.state_size = sizeof(uint32_t)}), intercept_(intercept) {}
 
-  size_t state_size() const override { return sizeof(uint32_t); }
-  bool has_bounded_gradients() const override { return true; }
-
-  double fit_intercept(const Examples& examples, Context& context,
-                       Collective& collective) const override {
-    const auto [positive, negative] =
-        weighted_sums(examples, context, collective,
-                      [](double label, double /*offset*/) { return std::pair(label, 1 - label); });
-    if (positive == 0 || negative == 0) {
-      fail(
-          ErrorKind::data,
-          "the rows left to train on, past those held out or of weight zero, are all of one class");
-    }
-    double intercept = portable::log(positive) - portable::log(negative);
-    // With offsets there is no closed form. The limit on a Newton step keeps it from overshooting.
-    for (int round = 0; has_offsets_ && round < 100; ++round) {
-      const auto [slope, curvature] =
-          weighted_sums(examples, context, collective, [&](double label, double offset) {
-            const double p = portable::sigmoid(intercept + offset);
-            return std::pair(p - label, p * (1 - p));
-          });
-      if (std::abs(slope) <= 1e-10 * curvature) break;
-      intercept -= std::clamp(slope / curvature, -2.0, 2.0);
-    }
-    return intercept;
+  void start(size_t /*position*/, std::span<const double> labels, std::span<const double> offsets,
+             std::byte* states) override {
+    std::ranges::transform(
+        offsets, labels, reinterpret_cast<uint32_t*>(states), [&](double offset, double label) {
+          return (std::bit_cast<uint32_t>(static_cast<float>(offset + intercept_)) & ~1U) |
+                 (label != 0 ? 1U : 0U);
+        });
   }
 
-  void start(std::span<const double> labels, std::span<const double> scores,
-             std::byte* states) const override {
-    std::ranges::transform(scores, labels, reinterpret_cast<uint32_t*>(states),
-                           [](double score, double label) {
-                             return (std::bit_cast<uint32_t>(static_cast<float>(score)) & ~1U) |
-                                    (label != 0 ? 1U : 0U);
-                           });
-  }
-
-  void add_to_scores(double value, std::byte* states, size_t rows) const override {
-    kernels::add_logistic(static_cast<float>(value), reinterpret_cast<uint32_t*>(states), rows);
+  void add(uint32_t /*output*/, double value, const Shard& shard, Range rows) override {
+    kernels::add_logistic(static_cast<float>(value),
+                          reinterpret_cast<uint32_t*>(shard.states(rows.begin)), rows.size());
   }
 
   void derive(const std::byte* states, size_t rows, float* gradients,
@@ -127,14 +78,72 @@ class Logistic : public Objective {
   }
 
  private:
-  bool has_offsets_;
+  double intercept_;
+};
+
+// The state is the score and then the label, both in single precision.
+class Tweedie : public Objective {
+ public:
+  Tweedie(double intercept, double power)
+      : Objective({.state_size = 2 * sizeof(float), .largest_step = 5}),
+        intercept_(intercept),
+        power_(static_cast<float>(power)) {}
+
+  void start(size_t /*position*/, std::span<const double> labels, std::span<const double> offsets,
+             std::byte* states) override {
+    auto* pairs = reinterpret_cast<float*>(states);
+    for (size_t i = 0; i < labels.size(); ++i) {
+      pairs[2 * i] = static_cast<float>(offsets[i] + intercept_);
+      pairs[2 * i + 1] = static_cast<float>(labels[i]);
+    }
+  }
+
+  void add(uint32_t /*output*/, double value, const Shard& shard, Range rows) override {
+    auto* pairs = reinterpret_cast<float*>(shard.states(rows.begin));
+    for (size_t i = 0; i < rows.size(); ++i) pairs[2 * i] += static_cast<float>(value);
+  }
+
+  void derive(const std::byte* states, size_t rows, float* gradients,
+              float* hessians) const override {
+    kernels::derive_tweedie(reinterpret_cast<const float*>(states), rows, power_, gradients,
+                            hessians);
+  }
+
+  Outcome outcome(const std::byte* state) const override {
+    const auto* pair = reinterpret_cast<const float*>(state);
+    return {pair[0], pair[1]};
+  }
+
+ private:
+  double intercept_;
+  float power_;
 };
 
 }  // namespace
 
-std::unique_ptr<Objective> make_objective(const Model& model) {
-  if (model.objective == "logistic") return std::make_unique<Logistic>(!model.offsets.empty());
-  return std::make_unique<SquaredError>();
+std::unique_ptr<Objective> make_objective(const Model& model, const Examples& examples,
+                                          const CustomLoss& custom, Context& context) {
+  const std::string& name = model.objective;
+  const double intercept = model.intercepts[0];
+  const double shape = model.loss_parameter;
+  constexpr double cliff = 1e300;  // so that only a residual's sign matters
+  if (name == "logistic") return std::make_unique<Logistic>(intercept);
+  if (name == "softmax") return make_softmax(model, examples, context);
+  if (name == "lambdarank") return make_lambdarank(model, examples, context);
+  if (name == "custom") return make_custom(custom, examples, context);
+  if (model.link() == Link::log) return std::make_unique<Tweedie>(intercept, tweedie_power(model));
+  if (name == "huber")
+    return std::make_unique<ResidualLoss>(intercept, kernels::Slopes{1, -shape, shape});
+  if (name == "absolute_error")
+    return std::make_unique<ResidualLoss>(intercept, kernels::Slopes{cliff, -1, 1}, 0.5);
+  if (name == "quantile")
+    return std::make_unique<ResidualLoss>(intercept, kernels::Slopes{cliff, -shape, 1 - shape},
+                                          shape);
+  return std::make_unique<ResidualLoss>(intercept, kernels::Slopes{1, -HUGE_VAL, HUGE_VAL});
+}
+
+double tweedie_power(const Model& model) {
+  return model.objective == "poisson" ? 1 : model.objective == "gamma" ? 2 : model.loss_parameter;
 }
 
 }  // namespace hedgerow

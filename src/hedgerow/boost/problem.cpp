@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "hedgerow/boost/binning.h"
+#include "hedgerow/boost/class_weights.h"
+#include "hedgerow/boost/intercepts.h"
 #include "hedgerow/boost/label.h"
+#include "hedgerow/collective/scatter.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/data/holdout.h"
 #include "hedgerow/formula/native_terms.h"
 #include "hedgerow/formula/resolve.h"
+#include "hedgerow/model/model_file.h"
 
 namespace hedgerow {
 namespace {
@@ -73,6 +78,7 @@ Terms resolve_terms(const Dataset& data, std::string_view formula,
   Terms terms = resolve(parsed, data.source(), reserved);
   if (terms.terms.empty())
     fail(ErrorKind::data, "the formula leaves no features in {}", data.source().description());
+  if (!parameters.offset.empty()) terms.offsets.push_back({parameters.offset});
   data.source().find(parameters.categorical);
   for (Term& term : terms.terms) {
     for (Factor& factor : term) {
@@ -85,11 +91,82 @@ Terms resolve_terms(const Dataset& data, std::string_view formula,
   return terms;
 }
 
-// Moves the marked rows out of `train`.
-Examples hold_out(Examples& train, const RowMarks& marks, Context& context) {
-  Examples valid{side_of(train.table, marks, true, context), train.features};
-  train.table = side_of(train.table, marks, false, context);
-  return valid;
+std::vector<std::set<std::string>> resolve_circles(const Dataset& data,
+                                                   const Parameters& parameters) {
+  std::vector<std::set<std::string>> circles;
+  for (const std::string& columns : parameters.interactions) {
+    std::set<std::string>& circle = circles.emplace_back();
+    for (const Term& term : resolve(parse_formula("~ " + columns), data.source(), {}).terms) {
+      for (const Factor& factor : term) circle.insert(factor.column);
+    }
+  }
+  return circles;
+}
+
+// Each rank checks the groups whose keys fall to it.
+void require_whole_groups(const Examples& examples, const Model& model, Collective& collective) {
+  if (model.group.empty() || collective.size() == 1) return;
+  std::vector<std::vector<int64_t>> by_owner(collective.size());
+  std::vector<int64_t> keys = examples.all_groups();
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  for (const int64_t key : keys) by_owner[key % by_owner.size()].push_back(key);
+  keys.clear();
+  for (const std::vector<int64_t>& some : scatter(std::move(by_owner), collective))
+    keys.insert(keys.end(), some.begin(), some.end());
+  std::ranges::sort(keys);
+  if (std::ranges::adjacent_find(keys) != keys.end())
+    fail(ErrorKind::data, "a group has rows on two ranks; partition the rows by {}",
+         quote(model.group));
+}
+
+// Reads the model's inputs, its label and `extras`, and learns from them all of the model but its
+// bins.
+Table read_afresh(Model& model, const Dataset& data, const Terms& terms,
+                  std::span<const Factor> factors, std::span<const std::string> extras,
+                  const Parameters& parameters, const Job& job) {
+  const std::string& source = data.source().description();
+  Table raw = data.source().read(
+      request_to_fit(data.source(), model.inputs, factors, terms.label, extras), job.context);
+  if (job.collective.total(static_cast<int64_t>(raw.rows())) == 0)
+    fail(ErrorKind::data, "{} has no rows", source);
+  forget_types_of_empty_columns(raw, job.context);
+  agree_on_kinds(raw, model, job.collective);
+  const FactorReader reader(model.inputs, raw, source);
+  for (const Term& term : native_terms(terms.terms, reader))
+    model.features.push_back({term, reader.kind(term[0]) == Kind::text});
+  choose_objective(model, raw, source, parameters, job);
+  return raw;
+}
+
+// Reads the same columns for `earlier`, which then takes the model's place.
+Table read_to_continue(Model& model, Model earlier, const Dataset& data,
+                       std::span<const std::string> extras, const Parameters& parameters,
+                       const Job& job) {
+  const std::string objective = job.setup.objective ? "custom" : parameters.objective;
+  if ((!objective.empty() || earlier.objective == "custom") && objective != earlier.objective)
+    fail(ErrorKind::usage, "start_from has the objective {}, which must stay the same",
+         earlier.objective);
+  const auto columns_of = [](const Model& some) {
+    std::set<std::string> names = {some.group};
+    for (const Input& input : some.inputs) names.insert(input.name);
+    names.erase("");
+    return names;
+  };
+  std::vector<std::string> unshared;
+  std::ranges::set_symmetric_difference(columns_of(model), columns_of(earlier),
+                                        std::back_inserter(unshared));
+  if (!unshared.empty())
+    fail(ErrorKind::usage,
+         "start_from must have the same columns as this fit, but only one of them has {}",
+         quote_list(unshared, 20));
+
+  earlier.label.factor.column = model.label.factor.column;
+  earlier.history.clear();
+  model = std::move(earlier);
+  std::vector<Input> others = {{model.label.factor.column, model.label.kind}};
+  for (const std::string& name : extras) others.push_back({name});
+  return data.source().read(request_inputs(data, model.inputs, others), job.context);
 }
 
 void drop_weightless_rows(Examples& examples, Context& context) {
@@ -103,65 +180,97 @@ void drop_weightless_rows(Examples& examples, Context& context) {
   });
 }
 
-}  // namespace
+void require_rows(const Problem& problem, const std::string& source, const Parameters& parameters,
+                  Collective& collective) {
+  if (collective.total(static_cast<int64_t>(problem.train.table.rows())) == 0) {
+    fail(ErrorKind::data, "{} has no rows left to train on: {}", source,
+         problem.weighted
+             ? fmt::format("those not held out all have the weight {} zero",
+                           quote(parameters.weight.empty() ? "of their class" : parameters.weight))
+             : "they are all held out for validation");
+  }
+  if (problem.valid && collective.total(static_cast<int64_t>(problem.valid->table.rows())) == 0)
+    fail(ErrorKind::data, "there are no validation rows");
+}
 
-Problem pose_problem(const Dataset& data, std::string_view formula,
-                     const std::optional<Dataset>& valid, const Parameters& parameters,
-                     Context& context, Collective& collective) {
-  const std::string& source = data.source().description();
-  const ValidationPlan plan = plan_validation(data, valid, parameters);
-  std::vector<std::string> reserved = {parameters.weight, plan.column};
-  std::erase(reserved, "");
+// Reads the rows into `problem`, and sets aside those that are named for validation.
+void read_rows(Problem& problem, const Dataset& data, std::string_view formula,
+               const ValidationPlan& plan, const Parameters& parameters, const Job& job) {
+  std::vector<std::string> extras = {parameters.weight, parameters.group, plan.column};
+  std::erase(extras, "");
+  std::vector<std::string> reserved = extras;
+  if (!parameters.offset.empty()) reserved.push_back(parameters.offset);
+  data.source().find(reserved);
   const Terms terms = resolve_terms(data, formula, reserved, parameters);
   std::vector<Factor> factors = terms.offsets;
   for (const Term& term : terms.terms) factors.insert(factors.end(), term.begin(), term.end());
 
-  Problem problem{.weighted = !parameters.weight.empty()};
   Model& model = problem.model;
   model.label.factor = terms.label.value_or(Factor());
   model.offsets = terms.offsets;
+  model.group = parameters.group;
   model.inputs = inputs_of(factors, data.source());
-  Table raw = data.source().read(
-      request_to_fit(data.source(), model.inputs, factors, terms.label, reserved), context);
-  if (collective.total(static_cast<int64_t>(raw.rows())) == 0)
-    fail(ErrorKind::data, "{} has no rows", source);
-  forget_types_of_empty_columns(raw, context);
-  agree_on_kinds(raw, model, collective);
-
-  const FactorReader reader(model.inputs, raw, source);
-  for (const Term& term : native_terms(terms.terms, reader)) {
-    model.features.push_back({term, reader.kind(term[0]) == Kind::text});
-  }
-  choose_objective(model, raw, source, parameters, context, collective);
-  problem.train = labelled_examples(model, raw, problem.weighted, source, context);
-
+  const Table raw =
+      !problem.is_continued
+          ? read_afresh(model, data, terms, factors, extras, parameters, job)
+          : read_to_continue(model,
+                             job.setup.start_from != nullptr ? *job.setup.start_from
+                                                             : load_model(parameters.start_from),
+                             data, extras, parameters, job);
+  problem.train =
+      labelled_examples(model, raw, problem.weighted, data.source().description(), job.context);
+  require_whole_groups(problem.train, model, job.collective);
   if (plan.data) {
     const bool has_weights = std::ranges::count(plan.data->names(), parameters.weight) > 0;
-    problem.valid = read_examples(model, *plan.data, has_weights ? parameters.weight : "", context);
+    problem.valid =
+        read_examples(model, *plan.data, has_weights ? parameters.weight : "", job.context);
+    require_whole_groups(*problem.valid, model, job.collective);
   } else if (!plan.column.empty()) {
-    problem.valid = hold_out(problem.train, marked_rows(raw, raw.fields.size() - 1), context);
+    problem.valid = problem.hold_out(marked_rows(raw, raw.fields.size() - 1), job.context);
   }
-  raw = {};
+}
+
+}  // namespace
+
+Table Problem::identities() const {
+  Table table = train.table;
+  for (Batch& batch : table.batches) {
+    if (!model.group.empty()) batch.columns = {batch.columns.back()};
+  }
+  return table;
+}
+
+Examples Problem::hold_out(const RowMarks& marks, Context& context) {
+  Examples held{side_of(train.table, marks, true, context), train.features};
+  train.table = side_of(train.table, marks, false, context);
+  return held;
+}
+
+Problem pose_problem(const Dataset& data, std::string_view formula, const Parameters& parameters,
+                     const Job& job) {
+  Context& context = job.context;
+  const ValidationPlan plan = plan_validation(data, job.setup.valid, parameters);
+  Problem problem{.weighted = !parameters.weight.empty(),
+                  .is_continued = job.setup.start_from != nullptr || !parameters.start_from.empty(),
+                  .circles = resolve_circles(data, parameters)};
+  read_rows(problem, data, formula, plan, parameters, job);
+  weigh_classes(problem, parameters, job);
   if (problem.weighted) {
     drop_weightless_rows(problem.train, context);
     if (problem.valid) drop_weightless_rows(*problem.valid, context);
   }
-  if (plan.fraction) {
-    const RowMarks marks =
-        hashed_rows(problem.train.table, *plan.fraction, parameters.seed, context, collective);
-    problem.valid = hold_out(problem.train, marks, context);
-  }
+  if (plan.fraction)
+    problem.valid = problem.hold_out(
+        hashed_rows(problem.identities(), *plan.fraction, parameters.seed, context, job.collective),
+        context);
+  require_rows(problem, data.source().description(), parameters, job.collective);
+  if (problem.is_continued) return problem;
 
-  model.training_rows = collective.total(static_cast<int64_t>(problem.train.table.rows()));
-  if (model.training_rows == 0) {
-    fail(ErrorKind::data, "{} has no rows left to train on: {}", source,
-         problem.weighted ? fmt::format("those not held out all have the weight {} zero",
-                                        quote(parameters.weight))
-                          : "they are all held out for validation");
-  }
-  if (problem.valid && collective.total(static_cast<int64_t>(problem.valid->table.rows())) == 0) {
-    fail(ErrorKind::data, "there are no validation rows");
-  }
+  Model& model = problem.model;
+  if (model.objective == "huber" && !parameters.huber_delta)
+    model.loss_parameter = usual_huber_delta(problem.train, context, job.collective);
+  fit_or_reuse_bins(model, problem.train.table, data.derived_cache.get(), parameters, context,
+                    job.collective);
   return problem;
 }
 

@@ -37,12 +37,13 @@ int64_t content_of(const Table& table, Context& context, Collective& collective)
 
 }  // namespace
 
-Run::Run(const Problem& problem, const Parameters& parameters, Context& context,
-         Collective& collective)
-    : name_(checked_name(parameters.run)),
+Run::Run(const Problem& problem, const Parameters& parameters, const Job& job, int trial)
+    : job_(job),
+      name_(checked_name(parameters.run)),
+      prefix_(trial == 0 ? "" : fmt::format("trial-{}-", trial)),
       folder_(Folder(parameters.store) / "runs" / name_),
       interval_(parameters.checkpoint_seconds) {
-  if (collective.rank() == 0) {
+  if (job.collective.rank() == 0) {
     lock_ = try_lock(Folder(parameters.store), "run-" + hash_name(name_), LockMode::exclusive);
     if (!lock_) fail(ErrorKind::io, "another process is training the run {}", quote(name_));
     folder_.remove_files(
@@ -51,22 +52,24 @@ Run::Run(const Problem& problem, const Parameters& parameters, Context& context,
   Model untrained = problem.model;
   untrained.parameters.erase("trees");  // a run may be taken further
   fingerprint_ = hash_name(
-      fmt::format("{} {} {}", content_of(problem.train.table, context, collective),
-                  problem.valid ? content_of(problem.valid->table, context, collective) : 0,
+      fmt::format("{} {} {}", content_of(problem.train.table, job.context, job.collective),
+                  problem.valid ? content_of(problem.valid->table, job.context, job.collective) : 0,
                   model_to_bytes(untrained)));
 }
 
-void Run::restore(Model& model, size_t most_trees, const Context& context) {
-  const std::optional<std::string> bytes = folder_.read(checkpoint_file);
-  if (!bytes) return;
+void Run::restore(Model& model, size_t most_rounds) {
+  // The first rank may be the only one that can see the store.
+  const std::string file = prefix_ + checkpoint_file;
+  const std::string bytes = job_.collective.gather(lock_ ? folder_.read(file).value_or("") : "")[0];
+  if (bytes.empty()) return;
   Model saved;
   try {
-    saved = model_from_bytes(*bytes, quote(folder_.name_of(checkpoint_file)));
+    saved = model_from_bytes(bytes, quote(folder_.name_of(file)));
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::data || bytes->empty() ||
+    if (error.kind() != ErrorKind::data ||
         std::string_view(error.what()).ends_with("upgrade hedgerow"))
       throw;
-    context.message(fmt::format("{}; starting the run again", error.what()));
+    job_.context.message(fmt::format("{}; starting the run again", error.what()));
     return;
   }
   if (saved.parameters[fingerprint_key] != fingerprint_) {
@@ -77,9 +80,9 @@ void Run::restore(Model& model, size_t most_trees, const Context& context) {
   }
   saved_trees_ = saved.trees.size();
   model.trees = std::move(saved.trees);
-  model.trees.resize(std::min(model.trees.size(), most_trees));
+  model.trees.resize(std::min(model.rounds(), most_rounds) * model.outputs());
   for (auto& [metric, values] : saved.history) {
-    values.resize(model.trees.size());
+    values.resize(model.rounds());
     if (!values.empty()) model.history[metric] = std::move(values);
   }
 }
@@ -92,14 +95,14 @@ void Run::save(const Model& model) {
   if (!lock_ || model.trees.size() <= saved_trees_) return;
   std::string log = "round";
   for (const auto& [metric, values] : model.history) log += ",valid_" + metric;
-  for (size_t round = 0; round < model.trees.size(); ++round) {
+  for (size_t round = 0; round < model.rounds(); ++round) {
     log += fmt::format("\n{}", round + 1);
     for (const auto& [metric, values] : model.history) log += fmt::format(",{}", values[round]);
   }
-  folder_.write("log.csv", log + '\n');
+  folder_.write(prefix_ + "log.csv", log + '\n');
   Model saved = model;
   saved.parameters[fingerprint_key] = fingerprint_;
-  folder_.write(checkpoint_file, model_to_bytes(saved));
+  folder_.write(prefix_ + checkpoint_file, model_to_bytes(saved));
   saved_trees_ = model.trees.size();
   last_saved_ = Clock::now();
 }

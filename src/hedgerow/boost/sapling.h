@@ -15,10 +15,11 @@ struct Bud {
   Sum total;
   int64_t rows = 0;  // on all ranks
   int64_t depth = 0;
-  std::vector<Range> ranges;  // this rank's rows, by shard
+  Limits limits;
+  std::vector<Range> ranges;  // this rank's rows, by shard; none if they are still its parent's
   Histogram histogram;        // held only while the bud may yet be opened
   Split split;                // its best
-  Bud* left = nullptr;        // once opened: its rows partitioned, its children's splits known
+  Bud* left = nullptr;        // once opened: its children's splits are known
   Bud* right = nullptr;
   bool chosen = false;  // its split is in the tree, as far as is known
 

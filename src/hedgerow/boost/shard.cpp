@@ -11,12 +11,13 @@ constexpr size_t block_rows = 1024;
 
 }  // namespace
 
-Shard::Shard(const Format& format, size_t rows, std::byte* memory)
+Shard::Shard(const Format& format, Range positions, std::byte* memory, const ListedValues& listed)
     : format_(format),
-      rows_(rows),
-      bins_{reinterpret_cast<uint64_t*>(memory), PackedView::stride_for(rows)},
+      positions_(positions),
+      bins_{reinterpret_cast<uint64_t*>(memory), WordPlanes::stride_for(positions.size())},
       states_(reinterpret_cast<std::byte*>(bins_.word(format.words))),
-      weights_(format.weighted ? reinterpret_cast<float*>(states(bins_.stride)) : nullptr) {}
+      weights_(format.weighted ? reinterpret_cast<float*>(states(bins_.stride)) : nullptr),
+      listed_(&listed) {}
 
 // The rows of one block that are on the wrong side and not yet exchanged.
 struct Shard::Strays {
@@ -40,8 +41,8 @@ void Shard::exchange(Strays& left, Strays& right) const {
   for (size_t w = 0; w < format_.words; ++w) swap_all(bins_.word(w));
   if (format_.state_size == sizeof(uint32_t)) {
     swap_all(reinterpret_cast<uint32_t*>(states_));
-  } else {
-    swap_all(reinterpret_cast<double*>(states_));
+  } else if (format_.state_size == sizeof(uint64_t)) {
+    swap_all(reinterpret_cast<uint64_t*>(states_));
   }
   if (weights_ != nullptr) swap_all(weights_);
 }
@@ -84,6 +85,18 @@ size_t Shard::partition(Range range, const kernels::Route& route) const {
   }
   exchange(left, right);
   return boundary;
+}
+
+size_t Shard::partition(Range range, const Cut& cut) const {
+  if (!cut.is_listed || range.size() == 0) return partition(range, cut.route);
+  kernels::Route by_id{format_.id};
+  by_id.start_set(cut.zero_goes_left);
+  for (const uint32_t bin : cut.other_bins) {
+    for (const uint32_t row :
+         Range{listed_->bin_starts[bin], listed_->bin_starts[bin + 1]}.of(listed_->rows))
+      by_id.flip(row);
+  }
+  return partition(range, by_id);
 }
 
 }  // namespace hedgerow

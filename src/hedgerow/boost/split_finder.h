@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "hedgerow/boost/fixed_point.h"
+#include "hedgerow/boost/constraints.h"
+#include "hedgerow/boost/histogram.h"
 #include "hedgerow/boost/kernels/gains.h"
 #include "hedgerow/boost/parameters.h"
-#include "hedgerow/core/buffer.h"
-#include "hedgerow/model/feature.h"
 
 namespace hedgerow {
 
@@ -28,51 +27,51 @@ struct SetRules {
   static constexpr size_t most_levels = 32;  // on the named side
 };
 
-// The value of a leaf, with the learning rate applied.
-double leaf_value(const Sum& total, const Precision& precision, const Parameters& parameters);
+// What would be best to add to a node's scores, before the learning rate.
+double newton_step(const Sum& total, const Precision& precision, const Limits& limits,
+                   const Parameters& parameters);
 
 // Finds a node's best split. Of equal gains the first wins: the lowest feature, then missing
 // values on the right, then the lowest bin. Each thread has its own finder.
 class SplitFinder {
  public:
-  SplitFinder(std::span<const Feature> features, const Parameters& parameters);
+  SplitFinder(std::span<const Feature> features, const HistogramLayout& layout,
+              const Constraints& constraints, const Parameters& parameters);
 
   // False if the node is too small to split.
-  bool begin(const Sum& total, int64_t rows, const Precision& precision);
+  bool begin(const Sum& total, int64_t rows, const Precision& precision, const Limits& limits);
 
-  // Replaces `best` if this feature has a greater gain.
-  void search(uint32_t feature, std::span<const Sum> bins, Split& best);
+  // Replaces `best` if one of these features has a greater gain.
+  void search(Range features, const Histogram& histogram, Split& best);
 
  private:
-  void search_thresholds(uint32_t feature, std::span<const Sum> bins, Split& best);
-  void search_single_levels(uint32_t feature, std::span<const Sum> bins, Split& best);
-  void search_sets(uint32_t feature, std::span<const Sum> bins, Split& best);
+  void search_sparse(uint32_t feature, SumPlanes bins, Split& best);
+  void search_thresholds(uint32_t feature, SumPlanes running, Split& best);
+  void search_single_levels(uint32_t feature, SumPlanes bins, Split& best);
+  void search_sets(uint32_t feature, SumPlanes bins, Split& best);
 
-  void set_candidate(size_t index, const Sum& left) {
-    gradients_[index] = static_cast<double>(left.gradient);
-    hessians_[index] = static_cast<double>(left.hessian);
-  }
-
-  // If one of the first `count` candidates beats `best`, takes its gain and returns its index.
-  std::optional<size_t> improve(size_t count, const Sum& extra, const kernels::CutRules& rules,
-                                uint32_t feature, Split& best);
+  // If one of the candidates beats `best`, takes its gain and its sums, and returns its index.
+  std::optional<size_t> improve(const kernels::Candidates& candidates,
+                                const kernels::CutRules& rules, uint32_t feature, Split& best);
 
   std::span<const Feature> features_;
+  const HistogramLayout& layout_;
+  const Constraints& constraints_;
   const Parameters& parameters_;
   bool single_levels_;
   bool sets_;
 
   Sum total_;
+  const Limits* limits_ = nullptr;
   kernels::CutRules rules_;
   double hessian_unit_ = 0;
   double hessian_per_row_ = 0;
   double parent_score_ = 0;
   double gain_unit_ = 0;
 
-  Buffer<double> gradients_;
-  Buffer<double> hessians_;
+  Histogram candidates_;
   Buffer<double> scores_;
-  std::vector<int64_t> ranking_;
+  std::vector<uint64_t> ranking_;
 };
 
 }  // namespace hedgerow

@@ -1,51 +1,46 @@
 #include "hedgerow/boost/validator.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "hedgerow/model/forest.h"
+#include "hedgerow/boost/tree_walker.h"
 #include "hedgerow/model/metrics.h"
 
 namespace hedgerow {
-namespace {
-
-constexpr size_t run_rows = 4096;
-
-}  // namespace
 
 Validator::Validator(const Examples& examples, const Model& model, const Binner& binner,
-                     Context& context)
+                     const HistogramLayout& histogram, Context& context)
     : model_(model),
-      layout_(binner.layout()),
       context_(context),
-      scores_(examples.all_offsets()),
-      labels_(examples.all_labels()),
-      weights_(examples.all_weights()) {
-  for (double& score : scores_) score += model.intercepts[0];
-  const size_t stride = PackedView::stride_for(scores_.size());
-  memory_ = Buffer<uint64_t>(stride * layout_.words);
-  bins_ = {memory_.data(), stride};
-  reservation_ = context.memory().reserve(8 * stride * (layout_.words + 3), HUGE_VAL);
-  Binner::Unseen unseen;
-  const Binner::CodeLevels codes = binner.map_codes(examples.table, unseen, context);
-  const std::vector<RowRun> runs = examples.table.runs(run_rows);
+      labels_(context.memory().allocate<double>(examples.table.rows())),
+      weights_(context.memory().allocate<double>(labels_.size())),
+      scores_(context.memory().allocate<double>(labels_.size() * model.outputs())),
+      groups_(model.group.empty() ? Groups() : Groups(examples.all_groups())),
+      rows_(BinnedTable(examples, binner, context), histogram, {.needs_ids = true}, context) {
+  const std::vector<RowRun> runs = examples.table.runs(batch_rows);
   context.parallel_for(runs.size(), [&](size_t r) {
-    binner.pack(examples.table, codes, runs[r].batch, runs[r].first, runs[r].count,
-                bins_.from(runs[r].position));
+    const RowRun& run = runs[r];
+    examples.labels(run.batch).read(run.first, {&labels_[run.position], run.count});
+    examples.weights(run.batch).read(run.first, {&weights_[run.position], run.count});
+    for (size_t output = 0; output < model.outputs(); ++output) {
+      const std::span scores(&scores_[output * labels_.size() + run.position], run.count);
+      examples.offsets(run.batch).read(run.first, scores);
+      for (double& score : scores) score += model.intercepts[output];
+    }
   });
 }
 
-void Validator::add(const Tree& tree) {
-  const Forest forest({&tree, 1}, model_.features, layout_);
-  context_.parallel_for((scores_.size() + run_rows - 1) / run_rows, [&](size_t r) {
-    const size_t first = r * run_rows;
-    forest.add_scores(bins_.from(first), std::span(scores_).subspan(
-                                             first, std::min(run_rows, scores_.size() - first)));
-  });
+void Validator::add(std::span<const Tree> trees) {
+  add_trees(trees, model_.features, rows_, *this, context_);
+}
+
+void Validator::add(uint32_t output, double value, const Shard& shard, Range rows) {
+  shard.for_each_position(
+      rows, [scores = &scores_[output * labels_.size()], value](size_t /*row*/, size_t position) {
+        scores[position] += value;
+      });
 }
 
 double Validator::measure(const std::string& metric, Collective& collective) const {
-  return compute_metric(metric, model_, {scores_, labels_, weights_}, context_, collective);
+  return compute_metric(metric, model_, {scores_, labels_, weights_, &groups_}, context_,
+                        collective);
 }
 
 }  // namespace hedgerow

@@ -1,33 +1,33 @@
 #pragma once
 
+#include <span>
 #include <string>
-#include <vector>
 
-#include "hedgerow/collective/collective.h"
-#include "hedgerow/core/buffer.h"
-#include "hedgerow/model/binner.h"
-#include "hedgerow/model/examples.h"
+#include "hedgerow/boost/objective.h"
+#include "hedgerow/boost/rows.h"
+#include "hedgerow/model/groups.h"
 
 namespace hedgerow {
 
-// Keeps the validation rows' scores up to date as trees are added.
-class Validator {
+// Keeps the scores of held-out rows up to date as trees are added.
+class Validator : private Scores {
  public:
-  Validator(const Examples& examples, const Model& model, const Binner& binner, Context& context);
+  Validator(const Examples& examples, const Model& model, const Binner& binner,
+            const HistogramLayout& histogram, Context& context);
 
-  void add(const Tree& tree);
+  void add(std::span<const Tree> trees);
   double measure(const std::string& metric, Collective& collective) const;
 
  private:
+  void add(uint32_t output, double value, const Shard& shard, Range rows) override;
+
   const Model& model_;
-  const BitLayout& layout_;
   Context& context_;
-  Buffer<uint64_t> memory_;
-  PackedView bins_;
-  std::vector<double> scores_;
-  std::vector<double> labels_;
-  std::vector<double> weights_;
-  MemoryBudget::Reservation reservation_;
+  Buffer<double> labels_;
+  Buffer<double> weights_;
+  Buffer<double> scores_;
+  Groups groups_;
+  Rows rows_;
 };
 
 }  // namespace hedgerow

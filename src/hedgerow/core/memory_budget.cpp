@@ -42,14 +42,13 @@ std::string memory_text(uint64_t bytes) {
 class MemoryBudget::Segment {
  public:
   explicit Segment(size_t size)
-      : size_(size), memory_(mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0)) {
+      : size_(size),
+        memory_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0)) {
     if (memory_ == MAP_FAILED) throw std::bad_alloc();
   }
   ~Segment() { munmap(memory_, size_); }
 
-  const std::byte* at(uint64_t offset) const {
-    return static_cast<const std::byte*>(memory_) + offset;
-  }
+  std::byte* at(uint64_t offset) const { return static_cast<std::byte*>(memory_) + offset; }
   bool has_room(size_t bytes) { return file.allot(0) + bytes <= size_; }
   void trim() const { madvise(memory_, size_, MADV_DONTNEED); }
 
@@ -67,20 +66,36 @@ MemoryBudget::Reservation MemoryBudget::reserve(uint64_t bytes, double share) {
   return static_cast<double>(total) <= share * static_cast<double>(limit_) ? reservation : nullptr;
 }
 
-std::shared_ptr<const std::byte> MemoryBudget::spill(std::span<const std::byte> bytes) {
-  const size_t aligned = (bytes.size() + 63) / 64 * 64;
-  std::shared_ptr<Segment> segment;
-  uint64_t offset = 0;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!segments_.empty()) segment = segments_.back().lock();
-    if (!segment || !segment->has_room(aligned)) {
-      segment = std::make_shared<Segment>(std::max(aligned, size_t{1} << 32));
-      segments_.emplace_back(segment);
-    }
-    offset = segment->file.allot(aligned);
+std::pair<std::shared_ptr<MemoryBudget::Segment>, uint64_t> MemoryBudget::allot(size_t bytes) {
+  const size_t aligned = (bytes + 63) / 64 * 64;
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Segment> segment = segments_.empty() ? nullptr : segments_.back().lock();
+  if (!segment || !segment->has_room(aligned)) {
+    segment = std::make_shared<Segment>(std::max(aligned, size_t{1} << 32));
+    segments_.emplace_back(segment);
   }
+  return {segment, segment->file.allot(aligned)};
+}
+
+std::shared_ptr<const std::byte> MemoryBudget::spill(std::span<const std::byte> bytes) {
+  const auto [segment, offset] = allot(bytes.size());
   segment->file.write(offset, bytes);
+  return {segment, segment->at(offset)};
+}
+
+std::shared_ptr<void> MemoryBudget::allocate_bytes(size_t bytes) {
+  constexpr double share = 0.55;  // with the tables', and so that shards have some left
+  if (Reservation reservation = reserve(bytes, bytes == 0 ? HUGE_VAL : share)) {
+    const auto both = std::make_shared<std::pair<std::shared_ptr<void>, Reservation>>(
+        hedgerow::allocate(bytes), std::move(reservation));
+    return {both, both->first.get()};
+  }
+  const auto [segment, offset] = allot(bytes);
+  // Writing it now makes a full disk an error, where a store to the mapping would be a signal.
+  const std::vector<std::byte> zeros(std::min(bytes, size_t{1} << 20));
+  for (size_t done = 0; done < bytes; done += zeros.size())
+    segment->file.write(offset + done,
+                        std::span(zeros).first(std::min(zeros.size(), bytes - done)));
   return {segment, segment->at(offset)};
 }
 

@@ -8,7 +8,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "hedgerow/core/buffer.h"
 
 namespace hedgerow {
 
@@ -34,11 +37,20 @@ class MemoryBudget {
   // A read-only copy that is mapped from a spill file.
   std::shared_ptr<const std::byte> spill(std::span<const std::byte> bytes);
 
+  // Uninitialised, and in memory if there is room. Otherwise it is mapped from a spill file.
+  template <class T>
+  Buffer<T> allocate(size_t size) {
+    return {allocate_bytes(size * sizeof(T)), size};
+  }
+
   // Lets go of the mapped pages that have been read. They come back if they are read again.
   void trim();
 
  private:
   class Segment;
+
+  std::shared_ptr<void> allocate_bytes(size_t bytes);
+  std::pair<std::shared_ptr<Segment>, uint64_t> allot(size_t bytes);
 
   uint64_t limit_;
   std::shared_ptr<std::atomic<uint64_t>> used_ = std::make_shared<std::atomic<uint64_t>>();

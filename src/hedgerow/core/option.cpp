@@ -53,6 +53,7 @@ std::string text_of(const std::optional<T>& value) {
 
 std::optional<double> number_of(int64_t value) { return static_cast<double>(value); }
 std::optional<double> number_of(double value) { return value; }
+std::optional<double> number_of(std::optional<double> value) { return value; }
 std::optional<double> number_of(std::optional<int64_t> value) {
   return value ? number_of(*value) : std::nullopt;
 }
@@ -64,7 +65,8 @@ std::optional<double> number_of(const T& /*value*/) {
 }  // namespace
 
 std::string_view Option::type_name() const {
-  constexpr std::string_view names[] = {"integer", "number", "text", "list", "integer", "boolean"};
+  constexpr std::string_view names[] = {"integer", "number",  "text",  "list",
+                                        "integer", "boolean", "number"};
   static_assert(std::size(names) == std::variant_size_v<Target>);
   return names[target.index()];
 }

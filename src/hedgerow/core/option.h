@@ -14,8 +14,9 @@ namespace hedgerow {
 
 // Binds a name and its help to one member of an options struct.
 struct Option {
-  using Target = std::variant<int64_t*, double*, std::string*, std::vector<std::string>*,
-                              std::optional<int64_t>*, std::optional<bool>*>;
+  using Target =
+      std::variant<int64_t*, double*, std::string*, std::vector<std::string>*,
+                   std::optional<int64_t>*, std::optional<bool>*, std::optional<double>*>;
 
   std::string name;
   Target target;

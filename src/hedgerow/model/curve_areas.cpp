@@ -1,19 +1,19 @@
 #include "hedgerow/model/curve_areas.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "hedgerow/collective/scatter.h"
+#include "hedgerow/core/sort.h"
 #include "hedgerow/data/keys.h"
 
 namespace hedgerow {
 namespace {
 
-// `hi` sorts the highest score first. `lo` is the weight in fixed point, then a bit for the label.
-using Entry = hwy::uint128_t;
+// `high` sorts the highest score first. `low` is the weight in fixed point, then a bit for the
+// label.
+using Entry = WideKey;
 
 // Integers, so that running totals do not depend on where the ranks' shares begin.
 using Weights = std::array<unsigned __int128, 2>;  // by label
@@ -34,30 +34,26 @@ std::vector<Entry> entries_of(const Outcomes& outcomes, Collective& collective) 
   return entries;
 }
 
-void sort(std::vector<Entry>& entries) {
-  hwy::Sorter()(entries.data(), entries.size(), hwy::SortAscending());
-}
-
 // Gives each rank one range of scores, sorted. The result never depends on where they are cut.
 std::vector<Entry> share_by_score(std::vector<Entry> entries, Collective& collective) {
-  sort(entries);
+  sort_keys(entries);
   if (collective.size() == 1) return entries;
   std::vector<uint64_t> cuts = {UINT64_MAX};
   for (size_t at = 0; at < entries.size(); at += entries.size() / 64 + 1)
-    cuts.push_back(entries[at].hi);
+    cuts.push_back(entries[at].high);
   cuts = collective.concatenate(std::move(cuts));
   std::ranges::sort(cuts);
   std::vector<std::vector<Entry>> shares(collective.size());
   size_t rank = 0;
   for (const Entry& entry : entries) {
-    while (rank + 1 < shares.size() && entry.hi > cuts[(rank + 1) * cuts.size() / shares.size()])
+    while (rank + 1 < shares.size() && entry.high > cuts[(rank + 1) * cuts.size() / shares.size()])
       ++rank;
     shares[rank].push_back(entry);
   }
   entries.clear();
   for (const std::vector<Entry>& share : scatter(std::move(shares), collective))
     entries.insert(entries.end(), share.begin(), share.end());
-  sort(entries);
+  sort_keys(entries);
   return entries;
 }
 
@@ -66,7 +62,7 @@ std::vector<Entry> share_by_score(std::vector<Entry> entries, Collective& collec
 CurveAreas curve_areas(const Outcomes& outcomes, Collective& collective) {
   const std::vector<Entry> entries = share_by_score(entries_of(outcomes, collective), collective);
   Weights own{};
-  for (const Entry& entry : entries) own[entry.lo & 1] += entry.lo >> 1;
+  for (const Entry& entry : entries) own[entry.low & 1] += entry.low >> 1;
   const std::vector<Weights> by_rank = collective.concatenate(std::vector{own});
   Weights above{};
   Weights total{};
@@ -79,9 +75,9 @@ CurveAreas curve_areas(const Outcomes& outcomes, Collective& collective) {
   std::array<ExactSum, 2> areas;
   for (size_t at = 0; at < entries.size();) {
     Weights tied{};
-    for (const uint64_t score = entries[at].hi; at < entries.size() && entries[at].hi == score;
+    for (const uint64_t score = entries[at].high; at < entries.size() && entries[at].high == score;
          ++at)
-      tied[entries[at].lo & 1] += entries[at].lo >> 1;
+      tied[entries[at].low & 1] += entries[at].low >> 1;
     if (tied[0] > 0) areas[0].add(real(tied[0]) * real(2 * above[1] + tied[1]) / 2);
     for (const size_t label : {0, 1}) above[label] += tied[label];
     if (tied[1] > 0) areas[1].add(real(tied[1]) * (real(above[1]) / real(above[0] + above[1])));

@@ -1,35 +1,34 @@
 #include "hedgerow/model/groups.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
 
 #include "hedgerow/core/portable_math.h"
+#include "hedgerow/core/sort.h"
 
 namespace hedgerow {
 
 Groups::Groups(std::span<const int64_t> keys, std::span<const uint64_t> ties) {
   // Sorting whole runs costs next to nothing where each group's rows are already together.
-  std::vector<hwy::uint128_t> runs;
+  std::vector<WideKey> runs;
   for (size_t row = 0; row < keys.size(); ++row) {
     if (row == 0 || keys[row] != keys[row - 1])
       runs.push_back({row, static_cast<uint64_t>(keys[row])});
   }
-  hwy::Sorter()(runs.data(), runs.size(), hwy::SortAscending());
+  sort_keys(runs);
   std::vector<Range> same_key;
   for (size_t r = 0; r < runs.size(); ++r) {
-    if (r == 0 || runs[r].hi != runs[r - 1].hi) same_key.push_back({r, r});
+    if (r == 0 || runs[r].high != runs[r - 1].high) same_key.push_back({r, r});
     ++same_key.back().end;
   }
-  std::ranges::sort(same_key, {}, [&](Range range) { return runs[range.begin].lo; });
+  std::ranges::sort(same_key, {}, [&](Range range) { return runs[range.begin].low; });
 
   rows_.reserve(keys.size());
   for (const Range range : same_key) {
-    for (const hwy::uint128_t& run : range.of(runs)) {
-      for (size_t row = run.lo; row < keys.size() && keys[row] == keys[run.lo]; ++row)
+    for (const WideKey& run : range.of(runs)) {
+      for (size_t row = run.low; row < keys.size() && keys[row] == keys[run.low]; ++row)
         rows_.push_back(row);
     }
     if (!ties.empty())

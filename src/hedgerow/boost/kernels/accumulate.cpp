@@ -1,6 +1,6 @@
 #include "hedgerow/boost/kernels/accumulate.h"
 
-#include <cstring>
+#include <iterator>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "hedgerow/boost/kernels/accumulate.cpp"
@@ -13,20 +13,9 @@ namespace {
 
 // A Sum as one 128-bit register, on every target: Highway's scalar one has no such vector.
 using WideSum = int64_t __attribute__((vector_size(16)));
-using NarrowPair = int32_t __attribute__((vector_size(8)));
-
-HWY_INLINE void load(const Pair& pair, PackedSum& addend) {
-  std::memcpy(&addend, &pair, sizeof(pair));
-}
-
-HWY_INLINE void load(const Pair& pair, WideSum& addend) {
-  NarrowPair narrow;
-  std::memcpy(&narrow, &pair, sizeof(pair));
-  addend = __builtin_convertvector(narrow, WideSum);
-}
 
 template <size_t Width, class Bin>
-HWY_NOINLINE void accumulate_fields(const uint64_t* words, std::span<const Pair> pairs,
+HWY_NOINLINE void accumulate_fields(const uint64_t* words, const Bin* addends, size_t rows,
                                     const Counter* counters, Bin* bins) {
   uint64_t shifts[Width];
   uint64_t masks[Width];
@@ -36,17 +25,16 @@ HWY_NOINLINE void accumulate_fields(const uint64_t* words, std::span<const Pair>
     masks[k] = counters[k].mask;
     tables[k] = bins + counters[k].first_bin;
   }
-  for (const Pair& pair : pairs) {
-    const uint64_t word = *words++;
-    Bin addend;
-    load(pair, addend);
+  for (size_t row = 0; row < rows; ++row) {
+    const uint64_t word = words[row];
+    const Bin addend = addends[row];
 #pragma GCC unroll 8
     for (size_t k = 0; k < Width; ++k) tables[k][word >> shifts[k] & masks[k]] += addend;
   }
 }
 
 template <class Bin>
-void accumulate_any(const uint64_t* words, std::span<const Pair> pairs,
+void accumulate_any(const uint64_t* words, const Bin* addends, size_t rows,
                     std::span<const Counter> counters, Bin* bins) {
   constexpr decltype(&accumulate_fields<1, Bin>) by_width[] = {
       accumulate_fields<1, Bin>, accumulate_fields<2, Bin>, accumulate_fields<3, Bin>,
@@ -54,19 +42,50 @@ void accumulate_any(const uint64_t* words, std::span<const Pair> pairs,
       accumulate_fields<7, Bin>, accumulate_fields<8, Bin>};
   while (!counters.empty()) {
     const size_t width = HWY_MIN(counters.size(), std::size(by_width));
-    by_width[width - 1](words, pairs, counters.data(), bins);
+    by_width[width - 1](words, addends, rows, counters.data(), bins);
     counters = counters.subspan(width);
   }
 }
 
-void accumulate_packed(const uint64_t* words, std::span<const Pair> pairs,
-                       std::span<const Counter> counters, PackedSum* bins) {
-  accumulate_any(words, pairs, counters, bins);
+// Rows lie in no order, so their starts are fetched far ahead and their lists a little less far.
+template <class Bin>
+void accumulate_lists(const BinLists lists, const Bin* addends, size_t rows, Bin* bins) {
+  constexpr size_t ahead = 8;
+  const auto start_of = [&](size_t row) {
+    return lists.starts + lists.id.of(lists.words[HWY_MIN(row, rows - 1)]);
+  };
+  for (size_t row = 0; row < rows; ++row) {
+    __builtin_prefetch(start_of(row + 2 * ahead));
+    const uint32_t* coming = start_of(row + ahead);
+    for (size_t line = 0; line < 4; ++line)
+      __builtin_prefetch(lists.bins + HWY_MIN(coming[0] + 16 * line, coming[1]));
+    const Bin addend = addends[row];
+    const uint32_t* start = start_of(row);
+#pragma GCC unroll 4
+    for (const uint32_t bin : std::span(lists.bins + start[0], lists.bins + start[1]))
+      bins[bin] += addend;
+  }
 }
 
-void accumulate_wide(const uint64_t* words, std::span<const Pair> pairs,
+void accumulate_packed(const uint64_t* words, std::span<const PackedSum> addends,
+                       std::span<const Counter> counters, PackedSum* bins) {
+  accumulate_any(words, addends.data(), addends.size(), counters, bins);
+}
+
+void accumulate_wide(const uint64_t* words, std::span<const Sum> addends,
                      std::span<const Counter> counters, Sum* bins) {
-  accumulate_any(words, pairs, counters, reinterpret_cast<WideSum*>(bins));
+  accumulate_any(words, reinterpret_cast<const WideSum*>(addends.data()), addends.size(), counters,
+                 reinterpret_cast<WideSum*>(bins));
+}
+
+void accumulate_packed_lists(const BinLists& lists, std::span<const PackedSum> addends,
+                             PackedSum* bins) {
+  accumulate_lists(lists, addends.data(), addends.size(), bins);
+}
+
+void accumulate_wide_lists(const BinLists& lists, std::span<const Sum> addends, Sum* bins) {
+  accumulate_lists(lists, reinterpret_cast<const WideSum*>(addends.data()), addends.size(),
+                   reinterpret_cast<WideSum*>(bins));
 }
 
 }  // namespace
@@ -77,16 +96,25 @@ HWY_AFTER_NAMESPACE();
 namespace hedgerow::kernels {
 
 HWY_EXPORT(accumulate_packed);
-HWY_EXPORT(accumulate_wide);
-
-void accumulate(const uint64_t* words, std::span<const Pair> pairs,
+void accumulate(const uint64_t* words, std::span<const PackedSum> addends,
                 std::span<const Counter> counters, PackedSum* bins) {
-  HWY_DYNAMIC_DISPATCH(accumulate_packed)(words, pairs, counters, bins);
+  HWY_DYNAMIC_DISPATCH(accumulate_packed)(words, addends, counters, bins);
 }
 
-void accumulate(const uint64_t* words, std::span<const Pair> pairs,
+HWY_EXPORT(accumulate_wide);
+void accumulate(const uint64_t* words, std::span<const Sum> addends,
                 std::span<const Counter> counters, Sum* bins) {
-  HWY_DYNAMIC_DISPATCH(accumulate_wide)(words, pairs, counters, bins);
+  HWY_DYNAMIC_DISPATCH(accumulate_wide)(words, addends, counters, bins);
+}
+
+HWY_EXPORT(accumulate_packed_lists);
+void accumulate(const BinLists& lists, std::span<const PackedSum> addends, PackedSum* bins) {
+  HWY_DYNAMIC_DISPATCH(accumulate_packed_lists)(lists, addends, bins);
+}
+
+HWY_EXPORT(accumulate_wide_lists);
+void accumulate(const BinLists& lists, std::span<const Sum> addends, Sum* bins) {
+  HWY_DYNAMIC_DISPATCH(accumulate_wide_lists)(lists, addends, bins);
 }
 
 }  // namespace hedgerow::kernels

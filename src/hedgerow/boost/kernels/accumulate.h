@@ -1,4 +1,4 @@
-// The innermost loop of training: adding each row's pair to the bins that its word selects.
+// The innermost loop of training: adding each row's gradient and hessian to its bins.
 #pragma once
 
 #include <cstddef>
@@ -6,15 +6,9 @@
 #include <span>
 
 #include "hedgerow/boost/fixed_point.h"
+#include "hedgerow/boost/words.h"
 
 namespace hedgerow::kernels {
-
-// Narrow pairs, summed as they are.
-using PackedSum = uint64_t;
-
-inline Sum unpack(PackedSum sum) {
-  return {static_cast<uint32_t>(sum), static_cast<int32_t>(sum >> 32)};
-}
 
 // A bit field of one word, and where its bins start.
 struct Counter {
@@ -23,9 +17,19 @@ struct Counter {
   size_t first_bin;
 };
 
-void accumulate(const uint64_t* words, std::span<const Pair> pairs,
+// Rows whose words hold an id, which leads to a list of bins.
+struct BinLists {
+  const uint64_t* words;
+  BitSpan id;
+  const uint32_t* starts;
+  const uint32_t* bins;
+};
+
+void accumulate(const uint64_t* words, std::span<const PackedSum> addends,
                 std::span<const Counter> counters, PackedSum* bins);
-void accumulate(const uint64_t* words, std::span<const Pair> pairs,
+void accumulate(const uint64_t* words, std::span<const Sum> addends,
                 std::span<const Counter> counters, Sum* bins);
+void accumulate(const BinLists& lists, std::span<const PackedSum> addends, PackedSum* bins);
+void accumulate(const BinLists& lists, std::span<const Sum> addends, Sum* bins);
 
 }  // namespace hedgerow::kernels

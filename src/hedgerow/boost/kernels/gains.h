@@ -1,7 +1,11 @@
 // Scores many ways of cutting a node in two at once. Everything is in units of fixed point.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
+#include <cstdint>
+
+#include "hedgerow/boost/fixed_point.h"
 
 namespace hedgerow::kernels {
 
@@ -11,19 +15,26 @@ struct CutRules {
   double least_hessian = 0;  // on either side
   double l1 = 0;
   double l2 = 0;
+
+  // Monotone constraints: bounds on either side's Newton step, and the sign of right less left.
+  double least_step = -HUGE_VAL;
+  double greatest_step = HUGE_VAL;
+  double direction = 0;
+
+  bool is_free() const {
+    return direction == 0 && least_step == -HUGE_VAL && greatest_step == HUGE_VAL;
+  }
 };
 
-// The sums on the left of each candidate, to each of which the `extra` ones are added.
+// The sums on the left of each candidate, a whole number of vectors, less `omitted`.
 struct Candidates {
-  const double* gradients = nullptr;
-  const double* hessians = nullptr;
+  SumPlanes left;
   size_t count = 0;
-  double extra_gradient = 0;
-  double extra_hessian = 0;
+  Sum omitted;
 };
 
 // Writes each candidate's score, the sum over both sides of G^2 / (H + l2) with G shrunk by l1, or
-// zero if a side is too light. Returns the greatest.
+// zero if it breaks a rule. A side whose step is bounded scores less. Returns the greatest.
 double score_cuts(const Candidates& candidates, const CutRules& rules, double* scores);
 
 }  // namespace hedgerow::kernels

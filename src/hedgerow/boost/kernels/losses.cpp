@@ -1,49 +1,15 @@
 #include "hedgerow/boost/kernels/losses.h"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <numbers>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "hedgerow/boost/kernels/losses.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "hedgerow/boost/kernels/loop-inl.h"
+#include "hedgerow/boost/kernels/exp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::kernels::HWY_NAMESPACE {
 namespace {
-
-// Adding this rounds a small float to an integer, ties to even, and leaves it in the last bits.
-constexpr float rounder = 0x1.8p23F;
-
-// e^x for x from -80 to 0, to about one part in a million.
-template <class D, class V>
-HWY_INLINE V exp_of_negative(D d, V x) {
-  const hn::RebindToUnsigned<D> bits;
-  const V shifted = x * hn::Set(d, std::numbers::log2e_v<float>) + hn::Set(d, rounder);
-  const V rest = x - (shifted - hn::Set(d, rounder)) * hn::Set(d, std::numbers::ln2_v<float>);
-  V sum = hn::Set(d, 1.0F / 120);
-  for (const float coefficient : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
-    sum = sum * rest + hn::Set(d, coefficient);
-  return hn::BitCast(d, hn::BitCast(bits, sum) + hn::ShiftLeft<23>(hn::BitCast(bits, shifted)));
-}
-
-// Ties go to even. Highway 1.0's scalar NearestInt misrounds values just under a half.
-template <class D, class V>
-HWY_INLINE auto nearest_integer([[maybe_unused]] D d, V value) {
-#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
-  const V magnitude = hn::Abs(value);
-  const V whole_from = hn::Set(d, 0x1p23F);
-  const V rounded =
-      hn::IfThenElse(magnitude < whole_from, magnitude + whole_from - whole_from, magnitude);
-  return hn::ConvertTo(hn::RebindToSigned<D>(), hn::CopySign(rounded, value));
-#else
-  return hn::NearestInt(value);
-#endif
-}
 
 void add_logistic(float value, uint32_t* states, size_t rows) {
   for_each_vector<float>(rows, [&](auto d, size_t i) HWY_ATTR {
@@ -63,7 +29,7 @@ void derive_logistic(const uint32_t* HWY_RESTRICT states, size_t rows,
     const auto flip = hn::BitCast(d, hn::ShiftLeft<31>(state));
     // The log-odds of the wrong class, from which small probabilities keep their precision.
     const auto wrong = hn::Xor(hn::BitCast(d, hn::AndNot(hn::Set(bits, 1), state)), flip);
-    const auto odds = exp_of_negative(d, hn::Neg(hn::Min(hn::Abs(wrong), hn::Set(d, 80.0F))));
+    const auto odds = bounded_exp(d, hn::Neg(hn::Abs(wrong)));
     const auto larger = hn::Set(d, 1.0F) / (hn::Set(d, 1.0F) + odds);
     const auto smaller = odds * larger;
     hn::StoreU(hn::Xor(hn::IfThenElse(wrong < hn::Zero(d), smaller, larger), flip), d,
@@ -72,39 +38,63 @@ void derive_logistic(const uint32_t* HWY_RESTRICT states, size_t rows,
   });
 }
 
-void derive_squared_error(const double* residuals, size_t rows, float* gradients, float* hessians) {
-  for (size_t i = 0; i < rows; ++i) gradients[i] = static_cast<float>(residuals[i]);
-  for (size_t i = 0; i < rows; ++i) hessians[i] = 1;
+void add_to_residuals(double value, double* residuals, size_t rows) {
+  for (size_t i = 0; i < rows; ++i) residuals[i] += value;
 }
 
-void multiply(const float* factors, size_t count, float* values) {
-  for (size_t i = 0; i < count; ++i) values[i] *= factors[i];
-}
-
-void measure(const float* values, size_t count, int exponent, Magnitudes& seen) {
-  const auto threshold = std::bit_cast<int32_t>(std::ldexp(1.0F, exponent - Precision::spread));
-  int32_t largest = 0;
-  int32_t nonzero = 0;
-  int32_t near_top = 0;
-  // As integers, magnitudes compare alike and the compiler is free to vectorise.
-  for (size_t i = 0; i < count; ++i) {
-    const int32_t magnitude = __builtin_bit_cast(int32_t, values[i]) & INT32_MAX;
-    largest = magnitude > largest ? magnitude : largest;
-    nonzero += magnitude > 0 ? 1 : 0;
-    near_top += magnitude >= threshold ? 1 : 0;
-  }
-  seen.merge({std::bit_cast<float>(largest), nonzero, near_top});
-}
-
-void quantise(const float* HWY_RESTRICT gradients, const float* HWY_RESTRICT hessians, size_t rows,
-              float gradient_scale, float hessian_scale, Pair* HWY_RESTRICT pairs) {
-  for_each_vector<float>(rows, [&](auto d, size_t i) HWY_ATTR {
-    const hn::RebindToSigned<decltype(d)> units;
-    const auto gradient =
-        nearest_integer(d, hn::LoadU(d, gradients + i) * hn::Set(d, gradient_scale));
-    const auto hessian = nearest_integer(d, hn::LoadU(d, hessians + i) * hn::Set(d, hessian_scale));
-    hn::StoreInterleaved2(hn::Max(hessian, hn::Set(units, 1)), gradient, units, &pairs[i].hessian);
+void derive_residuals(const double* HWY_RESTRICT residuals, size_t rows, Slopes slopes,
+                      float* HWY_RESTRICT gradients, float* HWY_RESTRICT hessians) {
+  for_each_vector<double>(rows, [&](auto d, size_t i) HWY_ATTR {
+    const hn::Rebind<float, decltype(d)> single;
+    const auto slope = hn::LoadU(d, residuals + i) * hn::Set(d, slopes.steepness);
+    hn::StoreU(hn::DemoteTo(single, hn::Min(hn::Max(slope, hn::Set(d, slopes.least)),
+                                            hn::Set(d, slopes.most))),
+               single, gradients + i);
+    hn::StoreU(hn::Set(single, 1.0F), single, hessians + i);
   });
+}
+
+void derive_tweedie(const float* HWY_RESTRICT pairs, size_t rows, float power,
+                    float* HWY_RESTRICT gradients, float* HWY_RESTRICT hessians) {
+  for_each_vector<float>(rows, [&](auto d, size_t i) HWY_ATTR {
+    hn::Vec<decltype(d)> score;
+    hn::Vec<decltype(d)> label;
+    hn::LoadInterleaved2(d, pairs + 2 * i, score, label);
+    const auto observed = label * bounded_exp(d, hn::Set(d, 1 - power) * score);
+    const auto expected = bounded_exp(d, hn::Set(d, 2 - power) * score);
+    hn::StoreU(expected - observed, d, gradients + i);
+    hn::StoreU(hn::Set(d, 2 - power) * expected + hn::Set(d, power - 1) * observed, d,
+               hessians + i);
+  });
+}
+
+void softmax_errors(const float* HWY_RESTRICT scores, const uint16_t* labels, size_t rows,
+                    size_t classes, size_t stride, float* HWY_RESTRICT errors) {
+  const size_t end = classes * stride;
+  for_each_vector<float>(rows, [&](auto d, size_t i) HWY_ATTR {
+    auto largest = hn::LoadU(d, scores + i);
+    for (size_t at = i; at < end; at += stride)
+      largest = hn::Max(largest, hn::LoadU(d, scores + at));
+    auto total = hn::Zero(d);
+    for (size_t at = i; at < end; at += stride) {
+      const auto odds = bounded_exp(d, hn::LoadU(d, scores + at) - largest);
+      hn::StoreU(odds, d, errors + at);
+      total += odds;
+    }
+    const auto share = hn::Set(d, 1.0F) / total;
+    for (size_t at = i; at < end; at += stride)
+      hn::StoreU(hn::LoadU(d, errors + at) * share, d, errors + at);
+  });
+  for (size_t i = 0; i < rows; ++i) errors[labels[i] * stride + i] -= 1;
+}
+
+void derive_softmax(const float* HWY_RESTRICT errors, size_t rows, float curvature,
+                    float* HWY_RESTRICT gradients, float* HWY_RESTRICT hessians) {
+  for (size_t i = 0; i < rows; ++i) {
+    const float size = __builtin_fabsf(errors[i]);
+    gradients[i] = errors[i];
+    hessians[i] = curvature * (size * (1 - size));
+  }
 }
 
 }  // namespace
@@ -115,37 +105,42 @@ HWY_AFTER_NAMESPACE();
 namespace hedgerow::kernels {
 
 HWY_EXPORT(add_logistic);
-HWY_EXPORT(derive_logistic);
-HWY_EXPORT(derive_squared_error);
-HWY_EXPORT(multiply);
-HWY_EXPORT(measure);
-HWY_EXPORT(quantise);
-
 void add_logistic(float value, uint32_t* states, size_t rows) {
   HWY_DYNAMIC_DISPATCH(add_logistic)(value, states, rows);
 }
 
+HWY_EXPORT(derive_logistic);
 void derive_logistic(const uint32_t* states, size_t rows, float* gradients, float* hessians) {
   HWY_DYNAMIC_DISPATCH(derive_logistic)(states, rows, gradients, hessians);
 }
 
-void derive_squared_error(const double* residuals, size_t rows, float* gradients, float* hessians) {
-  HWY_DYNAMIC_DISPATCH(derive_squared_error)(residuals, rows, gradients, hessians);
+HWY_EXPORT(add_to_residuals);
+void add_to_residuals(double value, double* residuals, size_t rows) {
+  HWY_DYNAMIC_DISPATCH(add_to_residuals)(value, residuals, rows);
 }
 
-void multiply(const float* factors, size_t count, float* values) {
-  HWY_DYNAMIC_DISPATCH(multiply)(factors, count, values);
+HWY_EXPORT(derive_residuals);
+void derive_residuals(const double* residuals, size_t rows, Slopes slopes, float* gradients,
+                      float* hessians) {
+  HWY_DYNAMIC_DISPATCH(derive_residuals)(residuals, rows, slopes, gradients, hessians);
 }
 
-void measure(const float* values, size_t count, int exponent, Magnitudes& seen) {
-  HWY_DYNAMIC_DISPATCH(measure)(values, count, exponent, seen);
+HWY_EXPORT(derive_tweedie);
+void derive_tweedie(const float* pairs, size_t rows, float power, float* gradients,
+                    float* hessians) {
+  HWY_DYNAMIC_DISPATCH(derive_tweedie)(pairs, rows, power, gradients, hessians);
 }
 
-void quantise(const float* gradients, const float* hessians, size_t rows,
-              const Precision& precision, Pair* pairs) {
-  HWY_DYNAMIC_DISPATCH(quantise)
-  (gradients, hessians, rows, static_cast<float>(1 / precision.gradient_unit()),
-   static_cast<float>(1 / precision.hessian_unit()), pairs);
+HWY_EXPORT(softmax_errors);
+void softmax_errors(const float* scores, const uint16_t* labels, size_t rows, size_t classes,
+                    size_t stride, float* errors) {
+  HWY_DYNAMIC_DISPATCH(softmax_errors)(scores, labels, rows, classes, stride, errors);
+}
+
+HWY_EXPORT(derive_softmax);
+void derive_softmax(const float* errors, size_t rows, float curvature, float* gradients,
+                    float* hessians) {
+  HWY_DYNAMIC_DISPATCH(derive_softmax)(errors, rows, curvature, gradients, hessians);
 }
 
 }  // namespace hedgerow::kernels

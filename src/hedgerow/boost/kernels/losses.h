@@ -1,11 +1,8 @@
-// Gradients and hessians, and their rounding to units. Every instruction set does the same
-// operations in the same order, so all give the same bits.
+// Gradients and hessians. Every instruction set gives the same bits.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-
-#include "hedgerow/boost/fixed_point.h"
 
 namespace hedgerow::kernels {
 
@@ -13,15 +10,25 @@ namespace hedgerow::kernels {
 void add_logistic(float value, uint32_t* states, size_t rows);
 void derive_logistic(const uint32_t* states, size_t rows, float* gradients, float* hessians);
 
-void derive_squared_error(const double* residuals, size_t rows, float* gradients, float* hessians);
+// The gradient is the residual times `steepness`, kept from `least` to `most`.
+struct Slopes {
+  double steepness;
+  double least;
+  double most;
+};
 
-void multiply(const float* factors, size_t count, float* values);
+void add_to_residuals(double value, double* residuals, size_t rows);
+void derive_residuals(const double* residuals, size_t rows, Slopes slopes, float* gradients,
+                      float* hessians);
 
-// `exponent` is the one that the pass assumes.
-void measure(const float* values, size_t count, int exponent, Magnitudes& seen);
+// `pairs` has each row's score and then its label. Poisson has the power 1, and gamma 2.
+void derive_tweedie(const float* pairs, size_t rows, float power, float* gradients,
+                    float* hessians);
 
-// Rounds to the nearest unit. A hessian is at least one, so only an empty bin has none.
-void quantise(const float* gradients, const float* hessians, size_t rows,
-              const Precision& precision, Pair* pairs);
+// Each class's probability less its label. Each class is `stride` after the one before it.
+void softmax_errors(const float* scores, const uint16_t* labels, size_t rows, size_t classes,
+                    size_t stride, float* errors);
+void derive_softmax(const float* errors, size_t rows, float curvature, float* gradients,
+                    float* hessians);
 
 }  // namespace hedgerow::kernels

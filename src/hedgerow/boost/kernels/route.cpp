@@ -18,7 +18,7 @@ using Vector = hn::Vec<Tag>;
 
 // Handles whole vectors of rows, and advances `row` past them.
 template <class Test>
-HWY_INLINE size_t find_in_vectors(const uint64_t* words, size_t rows, BitField field, bool left,
+HWY_INLINE size_t find_in_vectors(const uint64_t* words, size_t rows, BitSpan field, bool left,
                                   ptrdiff_t ahead, uint32_t* offsets, size_t& row, Test goes_left) {
   const Tag d;
   const hn::Repartition<uint64_t, Tag> wide;
@@ -86,7 +86,7 @@ size_t find_rows(const uint64_t* words, size_t rows, const Route& route, bool le
 #if HWY_TARGET != HWY_SCALAR
   found = find_in_vectors(words, rows, route, left, ahead, offsets, row);
 #endif
-  const BitField field = route.field;
+  const BitSpan field = route.field;
   const uint32_t first = route.first;
   const uint32_t count = route.count;
   const uint32_t* set = route.set.empty() ? nullptr : route.set.data();
@@ -108,14 +108,6 @@ HWY_AFTER_NAMESPACE();
 namespace hedgerow::kernels {
 
 HWY_EXPORT(find_rows);
-
-Route make_route(BitField field, uint32_t first, uint32_t count, std::span<const uint32_t> set) {
-  if (set.empty()) return {field, first, count, {}};
-  if (set.size() == 1) return {field, set[0], 1, {}};
-  Route route{field, 0, 0, std::vector<uint32_t>(field.mask() / 32 + Route::set_padding)};
-  for (const uint32_t bin : set) route.set[bin / 32] |= 1U << bin % 32;
-  return route;
-}
 
 size_t find_rows(const uint64_t* words, size_t rows, const Route& route, bool left, ptrdiff_t ahead,
                  uint32_t* offsets) {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "hedgerow/model/bit_layout.h"
+#include "hedgerow/boost/words.h"
 
 namespace hedgerow::kernels {
 
@@ -13,14 +13,16 @@ namespace hedgerow::kernels {
 struct Route {
   static constexpr size_t set_padding = 32;  // words, so that whole vectors can be loaded
 
-  BitField field;
+  BitSpan field;
   uint32_t first = 0;
   uint32_t count = 0;
   std::vector<uint32_t> set;
-};
 
-// For the bins `set` or, if it is empty, for `count` bins from `first`.
-Route make_route(BitField field, uint32_t first, uint32_t count, std::span<const uint32_t> set);
+  void start_set(bool all_go_left) {
+    set.assign(field.mask() / 32 + set_padding, all_go_left ? ~0U : 0);
+  }
+  void flip(uint32_t bin) { set[bin / 32] ^= 1U << bin % 32; }
+};
 
 inline constexpr size_t route_padding = 16;
 

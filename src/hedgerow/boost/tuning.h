@@ -1,0 +1,11 @@
+#pragma once
+
+#include "hedgerow/boost/problem.h"
+
+namespace hedgerow {
+
+// Fits the problem's model. Without `trees`, trials on a holdout first choose the parameters that
+// are unset.
+Model fit(Problem problem, const Parameters& parameters, const Job& job);
+
+}  // namespace hedgerow
