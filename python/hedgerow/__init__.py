@@ -18,7 +18,7 @@ from hedgerow.errors import (
 from hedgerow.formula import Encoder, Formula, load_encoder
 from hedgerow.loader import CsrBatch, Loader, Ragged, RaggedBatch, Sparse
 from hedgerow.matrix import read_matrix, write_matrix
-from hedgerow.model import Model, load_model
+from hedgerow.model import Model, import_model, load_model
 from hedgerow.store import Prepared, Store
 from hedgerow.training import train
 
@@ -42,6 +42,7 @@ __all__ = [
     "Store",
     "UsageError",
     "__version__",
+    "import_model",
     "load_encoder",
     "load_model",
     "read",

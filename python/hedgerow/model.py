@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     import numpy as np
     import numpy.typing as npt
 
+    from hedgerow import _explain
+else:
+    _explain = _core
+
 # The names under which arrays join a table.
 LABEL = "(label)"
 WEIGHT = "(weight)"
 
 
-def _class_value(text: str, kind: str) -> bool | int | float | str:
+def _value_of(text: str, kind: str) -> bool | int | float | str:
     if kind == "boolean":
         return text == "true"
     if kind == "number":
@@ -42,11 +46,16 @@ class Model:
     def classes(self) -> list[bool | int | float | str] | None:
         """A classifier's classes, sorted. The second is positive, unless `positive_class` says."""
         kind = self._facts["label_kind"]
-        return [_class_value(text, kind) for text in self._facts["classes"]] or None
+        return [_value_of(text, kind) for text in self._facts["classes"]] or None
 
     @property
     def feature_names(self) -> list[str]:
         return list(self._facts["features"])
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the model reads, in the order of a matrix's and of `contributions`."""
+        return _explain.input_names(self._native)
 
     @property
     def trees(self) -> int:
@@ -84,9 +93,60 @@ class Model:
             dataset, weight = dataset._with_column(WEIGHT, weight), WEIGHT
         return self._native.evaluate(dataset._native, weight or "", threads or 0)
 
+    def importance(self) -> dict[str, float]:
+        """Each column's share of the gain of all the splits, the largest first."""
+        return dict(_explain.gain_shares(self._native))
+
+    def contributions(self, data: Any, *, threads: int | None = None) -> npt.NDArray[np.float64]:
+        """Exact SHAP values: for each row, one for each of `columns`, and then the baseline.
+
+        They add up to the raw score. With many classes, the shape is (rows, classes, columns + 1).
+        """
+        values = _explain.contributions(self._native, read(data)._native, threads or 0)
+        return values.reshape(-1, *self._class_axis, len(self.columns) + 1)
+
+    def partial_dependence(
+        self, data: Any, column: str, *, points: int = 20, threads: int | None = None
+    ) -> tuple[npt.NDArray[Any], npt.NDArray[np.float64]]:
+        """Some values of `column`, and the mean prediction were every row to have each.
+
+        The values are a number's quantiles or a category's commonest levels, in a sample of `data`.
+        """
+        import numpy as np
+
+        kind, texts, means = _explain.partial_dependence(
+            self._native, read(data)._native, column, points, threads or 0
+        )
+        values = np.array(
+            [_value_of(text, kind) for text in texts], "datetime64" if kind == "time" else None
+        )
+        return values, means.reshape(-1, *self._class_axis)
+
+    def tree_text(self, index: int = 0) -> str:
+        """One tree, a line for each node, with the names of columns and levels."""
+        return _explain.tree_text(self._native, index)
+
+    def report(
+        self, path: str | os.PathLike[str], data: Any = None, *, threads: int | None = None
+    ) -> None:
+        """Writes one self-contained HTML page of charts. Labelled `data` makes it complete."""
+        native = None if data is None else read(data)._native
+        _explain.write_report(self._native, os.fsencode(path), native, threads or 0)
+
+    def export(self, path: str | os.PathLike[str], format: str) -> None:
+        """Writes the model as "xgboost" (JSON), "lightgbm" (text) or "onnx"."""
+        _explain.export_model(self._native, os.fsencode(path), format)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model. An existing file is replaced only once the new one is whole."""
         self._native.save(os.fsencode(path))
+
+    @property
+    def _class_axis(self) -> tuple[int, ...]:
+        return (len(self._facts["classes"]),) if self.objective == "softmax" else ()
+
+    def _repr_html_(self) -> str:
+        return _explain.summary_html(self._native)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_bytes, (self._native.to_bytes(),)
@@ -103,3 +163,21 @@ def _from_bytes(stored: bytes) -> Model:
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Opens a file that `Model.save` or `hedgerow train` wrote."""
     return Model(_core.load_model(os.fsencode(path)))
+
+
+def import_model(source: Any, *, label: str = "label") -> Model:
+    """Converts an XGBoost or LightGBM model: a file from `save_model`, a booster or an estimator.
+
+    `label` names the column that `evaluate` is to take for the label.
+    """
+    if isinstance(source, str | os.PathLike):
+        return Model(_explain.import_model(os.fsencode(source), label))
+    booster = source.get_booster() if hasattr(source, "get_booster") else source
+    booster = getattr(booster, "booster_", booster)
+    if hasattr(booster, "save_raw"):
+        stored = bytes(booster.save_raw())
+    elif hasattr(booster, "model_to_string"):
+        stored = booster.model_to_string().encode()
+    else:
+        raise UsageError(f"expected a path or a fitted booster, not {type(source).__name__}")
+    return Model(_explain.import_bytes(stored, label))

@@ -26,9 +26,9 @@ Dataset open_data(const Arguments& arguments, Context& context) {
 }
 
 // A bar and rows cannot share a terminal.
-Observer observer_for_output(const Arguments& arguments, Terminal& terminal) {
+Observer observer_for_output(const std::string& output, Terminal& terminal) {
   Observer observer = terminal.observer();
-  if (arguments.output == "-" && isatty(STDOUT_FILENO) != 0) observer.progress = nullptr;
+  if (output == "-" && isatty(STDOUT_FILENO) != 0) observer.progress = nullptr;
   return observer;
 }
 
@@ -64,16 +64,68 @@ void run_predict(const Arguments& arguments, Terminal& terminal) {
   refuse_to_overwrite(arguments.output, arguments.data);
   refuse_to_overwrite(arguments.output, arguments.model);
   const Model model = load_model(arguments.model);
-  Context context(arguments.parameters.threads, observer_for_output(arguments, terminal));
+  Context context(arguments.parameters.threads, observer_for_output(arguments.output, terminal));
   const Predictor predictor(model);
-  write(*predictor.predictions(open_data(arguments, context), arguments.keep), arguments.output,
-        context);
+  const Scale scale = arguments.raw ? Scale::raw : Scale::response;
+  write(*predictor.predictions(open_data(arguments, context), arguments.keep, scale),
+        arguments.output, context);
   terminal.clear_progress();
+}
+
+void run_explain(const Arguments& arguments, Terminal& terminal) {
+  for (const std::string& output : {arguments.report, arguments.contributions}) {
+    refuse_to_overwrite(output, arguments.data);
+    refuse_to_overwrite(output, arguments.model);
+  }
+  const Model model = load_model(arguments.model);
+  Context context(arguments.parameters.threads,
+                  observer_for_output(arguments.contributions, terminal));
+  const auto data =
+      arguments.data.empty() ? std::nullopt : std::optional(open_data(arguments, context));
+  if (arguments.tree) {
+    terminal.print(tree_text(model, *arguments.tree));
+  } else if (arguments.dependence) {
+    const Dependence dependence = partial_dependence(
+        model, Predictor(model), *data, *arguments.dependence, Dependence::default_points, context);
+    terminal.print(report(model, dependence, arguments.json));
+  } else if (!arguments.contributions.empty()) {
+    const Explainer explainer(model);
+    write(*explainer.contributions_source(*data, arguments.keep), arguments.contributions, context);
+    terminal.clear_progress();
+  } else if (!arguments.report.empty()) {
+    OutputFile file(arguments.report);
+    const auto findings = data ? std::optional(examine(model, *data, context)) : std::nullopt;
+    file.write(report_html(model, findings));
+    file.commit();
+    if (arguments.report == "-") return;
+    terminal.print(
+        report_importance(model, findings.value_or(Findings()).mean_contributions, arguments.json));
+    terminal.say("wrote " + quote(arguments.report));
+  } else {
+    const auto means = data ? mean_contributions(model, *data, context) : std::vector<double>();
+    terminal.print(report_importance(model, means, arguments.json));
+  }
+}
+
+void run_export(const Arguments& arguments, Terminal& terminal) {
+  refuse_to_overwrite(arguments.output, arguments.model);
+  export_model(load_model(arguments.model), arguments.format, arguments.output,
+               Context(1, terminal.observer()));
+}
+
+void run_import(const Arguments& arguments, Terminal& terminal) {
+  refuse_to_overwrite(arguments.model, arguments.data);
+  const Model model =
+      import_model(arguments.data, arguments.label, Context(1, terminal.observer()));
+  save_model(model, arguments.model);
+  terminal.say(fmt::format("imported {} on {} ({}); wrote {}", count_of(model.trees.size(), "tree"),
+                           count_of(model.inputs.size(), "column"), model.objective,
+                           quote(arguments.model)));
 }
 
 void run_convert(const Arguments& arguments, Terminal& terminal) {
   refuse_to_overwrite(arguments.output, arguments.data);
-  Context context(arguments.parameters.threads, observer_for_output(arguments, terminal));
+  Context context(arguments.parameters.threads, observer_for_output(arguments.output, terminal));
   const Dataset data = open_data(arguments, context);
   if (arguments.formula.empty()) {
     write(data.source(), arguments.output, context);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,11 +25,21 @@ struct Arguments {
   PrepareOptions prepare_options;
   std::string store_action;
   double older_than_days = 0;
+  bool raw = false;
+  std::string report;
+  std::string contributions;
+  std::optional<std::string> dependence;
+  std::optional<int64_t> tree;
+  std::string format;
+  std::string label = "label";
 };
 
 void run_train(const Arguments& arguments, Terminal& terminal);
 void run_evaluate(const Arguments& arguments, Terminal& terminal);
 void run_predict(const Arguments& arguments, Terminal& terminal);
+void run_explain(const Arguments& arguments, Terminal& terminal);
+void run_export(const Arguments& arguments, Terminal& terminal);
+void run_import(const Arguments& arguments, Terminal& terminal);
 void run_convert(const Arguments& arguments, Terminal& terminal);
 void run_prepare(const Arguments& arguments, Terminal& terminal);
 void run_store(const Arguments& arguments, Terminal& terminal);

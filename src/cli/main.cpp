@@ -8,6 +8,7 @@
 #include "hedgerow/boost/parameters.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
+#include "hedgerow/exchange/exchange.h"
 #include "hedgerow/io/location.h"
 
 namespace hedgerow::cli {
@@ -73,9 +74,11 @@ class Application {
         add_scoring("predict", "Score data, one output row for each input row", run_predict);
     predict.add_option("--output", arguments_.output,
                        "The file to write, in place of CSV on standard output");
-    predict.add_option("--keep", arguments_.keep, "Input columns to copy to the output")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    predict.add_flag("--raw", arguments_.raw, "Write scores before the link function");
+    add_keep(predict);
+
+    add_explain();
+    add_exchange();
 
     CLI::App& convert =
         add("convert", "Copy data to another format, or encode it with a formula", run_convert);
@@ -138,22 +141,73 @@ class Application {
 
   CLI::App& add_scoring(const std::string& name, const std::string& description, Command command) {
     CLI::App& app = add(name, description, command);
-    app.add_option("MODEL", arguments_.model, "A model file")->required();
+    add_model(app);
     add_data(app);
     add_parameter(app, "threads");
     return app;
   }
 
-  void add_data(CLI::App& command) {
-    command.add_option("DATA", arguments_.data, "A file, a directory, a glob or a URL")->required();
+  void add_explain() {
+    CLI::App& explain =
+        add("explain", "Rank a model's columns, or show more of how it works", run_explain);
+    add_model(explain);
+    CLI::Option* data = add_data(explain)->required(false);
+    CLI::Option* report = explain.add_option("--report", arguments_.report,
+                                             "Also write an HTML page of charts to this file");
+    CLI::Option* contributions = explain.add_option(
+        "--contributions", arguments_.contributions,
+        "Write each row's SHAP values to this file, or - for CSV on standard output");
+    CLI::Option* dependence = explain.add_option("--dependence", arguments_.dependence,
+                                                 "Print the partial dependence on this column");
+    CLI::Option* tree =
+        explain.add_option("--tree", arguments_.tree, "Print this tree, counting from 0");
+    contributions->needs(data)->excludes(report, dependence, tree);
+    dependence->needs(data)->excludes(report, tree);
+    tree->excludes(report);
+    add_keep(explain)->needs(contributions);
+    add_parameter(explain, "threads");
+    add_json(explain)->excludes(contributions, tree);
+  }
+
+  void add_exchange() {
+    CLI::App& exporter = add("export", "Write a model for another runtime", run_export);
+    add_model(exporter);
+    exporter.add_option("--format", arguments_.format)
+        ->required()
+        ->check(CLI::IsMember(export_formats()));
+    exporter.add_option("--output", arguments_.output, "The file to write")->required();
+
+    CLI::App& importer = add("import", "Convert a model from XGBoost or LightGBM", run_import);
+    importer.add_option("FILE", arguments_.data, "What their save_model wrote")->required();
+    importer.add_option("--model", arguments_.model, "The model file to write")->required();
+    importer
+        .add_option("--label", arguments_.label, "The column that evaluate takes for the label")
+        ->capture_default_str();
+  }
+
+  void add_model(CLI::App& command) {
+    command.add_option("MODEL", arguments_.model, "A model file")->required();
+  }
+
+  CLI::Option* add_data(CLI::App& command) {
     add_options(command, arguments_.read_options.options(), "Reading");
+    return command.add_option("DATA", arguments_.data, "A file, a directory, a glob or a URL")
+        ->required();
+  }
+
+  CLI::Option* add_keep(CLI::App& command) {
+    return command.add_option("--keep", arguments_.keep, "Input columns to copy to the output")
+        ->delimiter(',')
+        ->allow_extra_args(false);
   }
 
   void add_parameter(CLI::App& command, std::string_view name) {
     add_options(command, {find_option(arguments_.parameters.options(), name)}, "Options");
   }
 
-  void add_json(CLI::App& command) { command.add_flag("--json", arguments_.json, "Print JSON"); }
+  CLI::Option* add_json(CLI::App& command) {
+    return command.add_flag("--json", arguments_.json, "Print JSON");
+  }
 
   void reject_all_extras() const {
     reject_extras(app_);

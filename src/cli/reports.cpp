@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "hedgerow/core/text.h"
+#include "hedgerow/explain/importance.h"
+#include "hedgerow/table/cell_text.h"
 
 namespace hedgerow::cli {
 namespace {
@@ -50,7 +52,7 @@ std::string render(const Json& facts, bool as_json) {
     }
     table.resize(value.size() + 1);
     for (const auto& [heading, first] : value[0].items()) {
-      table[0].push_back(heading);
+      table[0].push_back(printable(heading));
       for (size_t row = 0; row < value.size(); ++row)
         table[row + 1].push_back(text_of(value[row][heading]));
     }
@@ -58,12 +60,12 @@ std::string render(const Json& facts, bool as_json) {
   return aligned(lines) + (table.empty() ? "" : '\n' + aligned(table));
 }
 
-// The validation metric of the last tree kept.
+// The validation metric of the last round kept.
 Json final_metrics(const Model& model) {
   Json metrics = Json::object();
   for (const auto& [name, values] : model.history) {
-    if (!model.trees.empty() && values.size() >= model.trees.size())
-      metrics[name] = values[model.trees.size() - 1];
+    if (model.rounds() > 0 && values.size() >= model.rounds())
+      metrics[name] = values[model.rounds() - 1];
   }
   return metrics;
 }
@@ -108,27 +110,61 @@ std::string report(const Model& model, bool as_json) {
   Json features = Json::array();
   for (size_t f = 0; f < model.features.size(); ++f) {
     const Feature& feature = model.features[f];
-    features.push_back({{"name", term_name(feature.term)},
-                        {"type", feature.categorical ? "category" : "number"},
+    features.push_back({{"name", feature.name()},
+                        {"type", feature.is_statistic() ? "statistic"
+                                 : feature.categorical  ? "category"
+                                                        : "number"},
                         {"levels", feature.categorical ? Json(feature.levels.size()) : Json()},
                         {"bins", feature.bins() - 1},
                         {"splits", splits[f]},
                         {"gain", gains[f]}});
   }
   Json facts = {{"objective", model.objective}, {"label", model.label.factor.name()}};
-  if (model.is_classifier()) {
-    facts["classes"] = model.label.classes;
+  if (model.is_classifier()) facts["classes"] = model.label.classes;
+  if (model.link() == Link::logit)
     facts["positive_class"] = model.label.classes[model.label.positive];
-  }
+  if (!model.group.empty()) facts["group"] = model.group;
   for (const Factor& offset : model.offsets) facts["offsets"].push_back(offset.name());
-  facts.update({{"training_rows", model.training_rows},
-                {"trees", model.trees.size()},
-                {"leaves", leaves},
-                {"intercept", model.intercepts[0]},
-                {"valid", final_metrics(model)},
-                {"parameters", model.parameters},
-                {"features", features}});
+  facts.update(
+      {{"training_rows", model.training_rows},
+       {"rounds", model.rounds()},
+       {"trees", model.trees.size()},
+       {"leaves", leaves},
+       {"intercept", model.outputs() > 1 ? Json(model.intercepts) : Json(model.intercepts[0])},
+       {"valid", final_metrics(model)},
+       {"parameters", model.parameters},
+       {"features", features}});
   return render(facts, as_json);
+}
+
+std::string report(const Model& model, const Dependence& dependence, bool as_json) {
+  const std::vector<std::string> texts = texts_of(as_text(dependence.values));
+  const bool are_numbers = kind_of(dependence.values.type) == Kind::number;
+  Json points = Json::array();
+  auto mean = dependence.means.begin();
+  for (const std::string& text : texts) {
+    Json point = {{"value", are_numbers && Json::accept(text) ? Json::parse(text) : Json(text)}};
+    for (size_t output = 0; output < model.outputs(); ++output)
+      point[model.outputs() > 1 ? "probability_" + model.label.classes[output] : "prediction"] =
+          *mean++;
+    points.push_back(point);
+  }
+  return render({{"column", dependence.column}, {"points", points}}, as_json);
+}
+
+std::string report_importance(const Model& model, std::span<const double> mean_contributions,
+                              bool as_json) {
+  Json columns = Json::array();
+  for (const Importance& own : importance(model)) {
+    columns.push_back(
+        {{"column", own.column}, {"share", own.share}, {"gain", own.gain}, {"splits", own.splits}});
+    if (!mean_contributions.empty())
+      columns.back()["mean_abs_shap"] = mean_contributions[own.input];
+  }
+  return render({{"objective", model.objective},
+                 {"label", model.label.factor.name()},
+                 {"importance", columns}},
+                as_json);
 }
 
 std::string report(const Prepared& prepared, bool as_json) {
@@ -167,9 +203,14 @@ std::string report(const Store::Pruned& pruned, bool as_json) {
 
 std::string describe_fit(const Model& model) {
   const Json metrics = final_metrics(model);
-  return fmt::format("trained {} on {} and {} ({}{})", count_of(model.trees.size(), "tree"),
-                     count_of(model.training_rows, "row"),
-                     count_of(model.features.size(), "feature"), model.objective,
+  std::string trees = count_of(model.trees.size(), "tree");
+  if (model.outputs() > 1) trees += " in " + count_of(model.rounds(), "round");
+  std::string features = count_of(model.plain_features().size(), "feature");
+  if (const size_t statistics = model.features.size() - model.plain_features().size();
+      statistics > 0)
+    features += " with " + count_of(statistics, "statistic");
+  return fmt::format("trained {} on {} and {} ({}{})", trees, count_of(model.training_rows, "row"),
+                     features, model.objective,
                      metrics.empty() ? "" : "; valid " + text_of(metrics));
 }
 

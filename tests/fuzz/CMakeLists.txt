@@ -1,5 +1,5 @@
 # Any compiler builds the targets, so that they cannot rot. Only scripts/fuzz links them.
-foreach(name csv formula libsvm model)
+foreach(name csv formula import libsvm model)
   if(HEDGEROW_FUZZ)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -1,0 +1,192 @@
+#include "hedgerow/explain/explainer.h"
+
+#include <algorithm>
+
+#include "hedgerow/explain/importance.h"
+#include "hedgerow/explain/shap_kernel.h"
+#include "hedgerow/formula/native_terms.h"
+
+namespace hedgerow {
+namespace {
+
+using kernels::shap_rows;
+
+size_t blocks_for(size_t rows) { return (rows + shap_rows - 1) / shap_rows; }
+
+// Long runs spread the cost of planning each tree, as far as their memory and the threads allow.
+size_t run_length(size_t rows, size_t features, size_t threads) {
+  constexpr size_t most_cells = size_t{1} << 21;
+  const size_t longest = std::clamp<size_t>(most_cells / features, shap_rows, 4096);
+  const size_t runs = (rows / (longest * threads) + 1) * threads;
+  return blocks_for(rows / runs + 1) * shap_rows;
+}
+
+}  // namespace
+
+// One thread's. Bins and credits are by block of rows, then by feature.
+struct Explainer::Workspace {
+  ShapPlanner planner;
+  kernels::ShapScratch scratch;
+  Buffer<uint32_t> bins;
+  Buffer<double> credits;
+};
+
+Explainer::Explainer(const Model& model)
+    : model_(model),
+      binner_(model.features),
+      inputs_(inputs_by_feature(model)),
+      baselines_(model.intercepts) {
+  std::vector<bool> is_used(model.features.size());
+  for (const Tree& tree : model.trees) {
+    baselines_[tree.output] += expected_value(tree);
+    for (const Node& node : tree.nodes) {
+      if (!node.is_leaf()) is_used[node.feature] = true;
+    }
+  }
+  for (uint32_t feature = 0; feature < is_used.size(); ++feature) {
+    if (is_used[feature]) used_.push_back(feature);
+  }
+}
+
+void Explainer::find_bins(const Table& terms, const Binner::CodeLevels& codes, const RowRun& run,
+                          Workspace& workspace) const {
+  const size_t blocks = blocks_for(run.count);
+  const size_t stride = model_.features.size() * shap_rows;
+  uint32_t* bins = workspace.bins.ensure(blocks * stride);
+  std::vector<uint32_t> column(blocks * shap_rows);
+  for (const uint32_t feature : used_) {
+    binner_.find_bins(feature, terms, codes, run.batch, run.first,
+                      std::span(column).first(run.count));
+    for (size_t block = 0; block < blocks; ++block) {
+      std::copy_n(&column[block * shap_rows], shap_rows,
+                  bins + block * stride + feature * shap_rows);
+    }
+  }
+}
+
+void Explainer::explain_run(size_t output, size_t rows, Workspace& workspace, double* out,
+                            Context& context) const {
+  const size_t blocks = blocks_for(rows);
+  const size_t stride = model_.features.size() * shap_rows;
+  double* credits = workspace.credits.ensure(blocks * stride);
+  std::fill_n(credits, blocks * stride, 0.0);
+  for (const Tree& tree : model_.trees) {
+    if (tree.output != output) continue;
+    context.check_interrupt();
+    const ShapPlan& plan = workspace.planner.plan(tree);
+    for (size_t at = 0; at < blocks * stride; at += stride)
+      kernels::add_shap(plan, &workspace.bins[at], credits + at, workspace.scratch);
+  }
+  for (size_t row = 0; row < rows; ++row) {
+    double* values = out + (row * model_.outputs() + output) * width();
+    *std::fill_n(values, width() - 1, 0.0) = baselines_[output];
+    const double* own = credits + row / shap_rows * stride + row % shap_rows;
+    for (const uint32_t feature : used_) {
+      for (const size_t input : inputs_[feature])
+        values[input] += own[feature * shap_rows] / static_cast<double>(inputs_[feature].size());
+    }
+  }
+}
+
+void Explainer::credit_offsets(const Table& raw, std::string_view source, double* out) const {
+  const FactorReader reader(model_.inputs, raw, source);
+  for (const Factor& offset : model_.offsets) {
+    size_t at = find_input(model_, offset.column);
+    for (const Batch& batch : raw.batches) {
+      for (const double value : values_of<double>(read_offsets({&offset, 1}, reader, batch))) {
+        for (size_t output = 0; output < model_.outputs(); ++output, at += width())
+          out[at] += value;
+      }
+    }
+  }
+}
+
+Buffer<double> Explainer::explain(const Table& raw, std::string_view source, Binner::Unseen& unseen,
+                                  Context& context) const {
+  const Table terms = unlabelled_examples(model_, raw, source, context).table;
+  const Binner::CodeLevels codes = binner_.map_codes(terms, unseen, context);
+  const size_t rows = terms.rows();
+  const size_t per_row = model_.outputs() * width();
+  const std::vector<RowRun> runs =
+      terms.runs(run_length(rows, model_.features.size(), context.threads()));
+  Buffer<double> values(rows * per_row);
+  std::vector<Workspace> workspaces;
+  while (workspaces.size() < context.threads())
+    workspaces.push_back({ShapPlanner(model_.features)});
+  context.parallel_for(runs.size(), [&](size_t r) {
+    const RowRun& run = runs[r];
+    Workspace& workspace = workspaces[context.worker()];
+    find_bins(terms, codes, run, workspace);
+    for (size_t output = 0; output < model_.outputs(); ++output)
+      explain_run(output, run.count, workspace, &values[run.position * per_row], context);
+    if (context.worker() == 0) context.report({"explaining", run.position, rows, {}});
+  });
+  credit_offsets(raw, source, values.data());
+  return values;
+}
+
+void Explainer::report(const Binner::Unseen& unseen, const Context& context) const {
+  if (const std::string text = binner_.describe(unseen); !text.empty()) context.message(text);
+}
+
+Buffer<double> Explainer::contributions(const Dataset& data, Context& context) const {
+  const Source& source = data.source();
+  Binner::Unseen unseen;
+  Buffer<double> values = explain(source.read(request_inputs(data, model_.inputs), context),
+                                  source.description(), unseen, context);
+  report(unseen, context);
+  return values;
+}
+
+class Explainer::Contributions : public Source {
+ public:
+  Contributions(const Explainer& explainer, Dataset data, std::span<const std::string> keep)
+      : explainer_(explainer), data_(std::move(data)) {
+    const Model& model = explainer.model_;
+    std::vector<Input> kept;
+    for (const std::string& name : keep) kept.push_back({name, Kind::text});
+    request_ = request_inputs(data_, model.inputs, kept);
+    for (size_t output = 0; output < model.outputs(); ++output) {
+      const std::string prefix = model.outputs() > 1 ? model.label.classes[output] + ':' : "";
+      for (const Input& input : model.inputs) outputs_.push_back({prefix + input.name, Type::real});
+      outputs_.push_back({prefix + "(baseline)", Type::real});
+    }
+    names_.assign(keep.begin(), keep.end());
+    for (const Field& field : outputs_) names_.push_back(field.name);
+    require_distinct_names(names_, "the output");
+  }
+
+  void scan(Request request, Context& context, const Sink& sink) const override {
+    const auto inputs = std::ssize(explainer_.model_.inputs);
+    Binner::Unseen unseen;
+    data_.source().scan(request_, context, [&](Table piece) {
+      const Buffer<double> values =
+          explainer_.explain(piece, data_.source().description(), unseen, context);
+      const double* next = values.data();
+      for (Batch& batch : piece.batches) {
+        batch.columns.erase(batch.columns.begin(), batch.columns.begin() + inputs);
+        const Column matrix = Column::view(next, batch.rows * outputs_.size(), values.owner());
+        for (size_t c = 0; c < outputs_.size(); ++c)
+          batch.columns.push_back(matrix.matrix_column(c, outputs_.size()));
+        next += matrix.rows;
+      }
+      piece.fields.erase(piece.fields.begin(), piece.fields.begin() + inputs);
+      piece.fields.insert(piece.fields.end(), outputs_.begin(), outputs_.end());
+      sink(select_columns(piece, request));
+    });
+    explainer_.report(unseen, context);
+  }
+
+ private:
+  const Explainer& explainer_;
+  Dataset data_;
+  std::vector<ColumnRequest> request_;
+  std::vector<Field> outputs_;
+};
+
+std::shared_ptr<Source> Explainer::contributions_source(Dataset data,
+                                                        std::span<const std::string> keep) const {
+  return std::make_shared<Contributions>(*this, std::move(data), keep);
+}
+
+}  // namespace hedgerow
