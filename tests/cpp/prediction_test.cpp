@@ -233,13 +233,11 @@ TEST_P(Prediction, SparseRowsMatchThePlainDescent) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Shapes, Prediction,
-                         testing::Values(Shape{"many_small", 530, 8},
-                                         Shape{"past_five_bits", 20, 33},
-                                         Shape{"past_seven_bits", 20, 129},
-                                         Shape{"chains", 20, 300, 0.97}, Shape{"huge", 6, 5000},
-                                         Shape{"classes", 77, 32, 0.5, 7},
+                         testing::Values(Shape{"many_small", 530, 8}, Shape{"bushes", 20, 33},
+                                         Shape{"large", 20, 300}, Shape{"chains", 20, 300, 0.97},
+                                         Shape{"huge", 6, 5000}, Shape{"classes", 77, 32, 0.5, 7},
                                          Shape{"numbers", 20, 100, 0.3, 2, false},
-                                         Shape{"full_sieves", 10, 1024, 0, 0, false},
+                                         Shape{"full_sieves", 10, 700, 0, 0, false},
                                          Shape{"huge_numbers", 6, 3000, 0.2, 0, false}));
 
 }  // namespace

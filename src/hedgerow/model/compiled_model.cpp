@@ -7,8 +7,10 @@ namespace hedgerow {
 CompiledModel::CompiledModel(const Model& whole)
     : PrunedModel(whole), outputs(model.outputs()), binner(model.features), ensemble(*this) {
   model.trees = std::vector<Tree>();  // the ensemble has them now
-  for (const Feature& feature : model.plain_features())
+  for (const Feature& feature : model.plain_features()) {
+    searches.emplace_back(feature);
     zero_bins.push_back(feature.categorical ? missing_bin : bin_of_number(zero_bins.size(), 0));
+  }
 }
 
 uint32_t CompiledModel::bin_of_number(size_t feature, double value) const {

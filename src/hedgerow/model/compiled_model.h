@@ -3,6 +3,7 @@
 #include <span>
 
 #include "hedgerow/model/binner.h"
+#include "hedgerow/model/edge_search.h"
 #include "hedgerow/model/ensemble.h"
 #include "hedgerow/model/pruned_model.h"
 
@@ -13,7 +14,7 @@ struct CompiledModel : PrunedModel {
   explicit CompiledModel(const Model& whole);
   CompiledModel(const CompiledModel&) = delete;
 
-  // The bin that the trees see for a value of a numeric feature.
+  // For a feature that is a number.
   uint32_t bin_of_number(size_t feature, double value) const;
 
   // Both take a row of outputs for each row. Scores start as the offset plus the intercept.
@@ -23,7 +24,9 @@ struct CompiledModel : PrunedModel {
   size_t outputs;
   Binner binner;
   Ensemble ensemble;
-  std::vector<uint32_t> zero_bins;  // by feature, for those that are numbers
+  // By plain feature, for those that are numbers.
+  std::vector<uint32_t> zero_bins;
+  std::vector<EdgeSearch> searches;
 };
 
 }  // namespace hedgerow

@@ -3,35 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
-#include <ranges>
 
 #include "hedgerow/core/error.h"
-#include "hedgerow/model/crown.h"
 
 namespace hedgerow {
 namespace {
 
 using kernels::leaf_mark;
+using kernels::SetIndex;
 using kernels::Toggle;
-
-// Numbers from left to right the nodes at which `is_inner` ends, and gives each node those below
-// it.
-template <class IsInner>
-std::vector<Range> spans_of(const Tree& tree, IsInner is_inner) {
-  std::vector<size_t> widths(tree.nodes.size(), 1);
-  for (size_t n = widths.size(); n-- > 0;) {
-    if (is_inner(n)) widths[n] = widths[tree.nodes[n].left] + widths[tree.nodes[n].left + 1];
-  }
-  std::vector<Range> spans(widths.size());
-  spans[0] = {0, widths[0]};
-  for (size_t n = 0; n < spans.size(); ++n) {
-    if (!is_inner(n)) continue;
-    const uint32_t left = tree.nodes[n].left;
-    spans[left] = {spans[n].begin, spans[n].begin + widths[left]};
-    spans[left + 1] = {spans[left].end, spans[n].end};
-  }
-  return spans;
-}
 
 void require_room(size_t count, size_t limit) {
   if (count >= limit) fail(ErrorKind::memory, "the model is too large to be scored");
@@ -48,7 +28,7 @@ Ensemble::Ensemble(const PrunedModel& pruned) : outputs_(pruned.model.outputs())
     end_of_ones_ = std::max(end_of_ones_, (pruned.bins[f] + 63) / 64 * 64);
   }
   set_count_ = first_total_;
-  block_cycles_ = cycles::divide * set_count_;
+  block_cycles_ = cycles::test * static_cast<double>(set_count_);
   bits_.assign(end_of_ones_ / 64, ~uint64_t{0});
   bits_.push_back(0);
 
@@ -58,28 +38,54 @@ Ensemble::Ensemble(const PrunedModel& pruned) : outputs_(pruned.model.outputs())
   for (const Tree* tree : by_output) {
     Range& output = outputs_[tree->output];
     output = {trees_.size() - output.size(), trees_.size() + 1};
-    TreePlan& plan = trees_.emplace_back();
-    plan.output = tree->output;
-    plan.first_leaf = leaves_.size();
-    const std::vector<uint32_t> places = add_forks(*tree);
-    roots_.push_back(places[0]);
-    add_sieve(*tree, places, plan);
+    add_tree(*tree);
+  }
+  require_room(set_count_ * std::size(kernels::RowSet().words), UINT32_MAX);
+}
+
+void Ensemble::add_tree(const Tree& tree) {
+  std::vector<double> costs;
+  for (const Node& node : tree.nodes) {
+    const size_t toggles = node.is_leaf() ? 0 : count_toggles(node);
+    costs.push_back(cycles::test + cycles::toggle * static_cast<double>(toggles));
+  }
+  const Crown crown(tree, costs);
+  block_cycles_ += crown.block_cycles;
+  row_cycles_ += crown.row_cycles;
+
+  TreePlan& plan = trees_.emplace_back(TreePlan{tree.output, leaves_.size()});
+  const std::vector<uint32_t> places = add_forks(tree, crown);
+  roots_.push_back(places[0]);
+  add_sieve(tree, crown, plan);
+  if (crown.is_whole) return;
+
+  plan.exits = {exits_.size(), exits_.size() + crown.exits()};
+  exits_.resize(plan.exits.end);
+  for (size_t n = 0; n < places.size(); ++n) {
+    const Crown::Seat& seat = crown.seats[n];
+    if (seat.role == Crown::Role::exit) exits_[plan.exits.begin + seat.exit()] = places[n];
+    if (seat.role >= Crown::Role::exit && !tree.nodes[n].is_leaf())
+      features_[tree.nodes[n].feature].is_walked = true;
   }
 }
 
 // Returns the place of each node.
-std::vector<uint32_t> Ensemble::add_forks(const Tree& tree) {
-  const auto spans = spans_of(tree, [&](size_t n) { return !tree.nodes[n].is_leaf(); });
+std::vector<uint32_t> Ensemble::add_forks(const Tree& tree, const Crown& crown) {
   const size_t first_leaf = leaves_.size();
-  leaves_.resize(first_leaf + spans[0].size());
+  leaves_.resize(first_leaf + (crown.is_whole ? crown.exits() : tree.nodes.size() / 2 + 1));
   require_room(leaves_.size(), leaf_mark);
 
   std::vector<uint32_t> places;
   size_t next_fork = forks_.size();
+  size_t next_leaf = first_leaf;
   for (size_t n = 0; n < tree.nodes.size(); ++n) {
-    const size_t leaf = first_leaf + spans[n].begin;
-    if (tree.nodes[n].is_leaf()) leaves_[leaf] = tree.nodes[n].value;
-    places.push_back(tree.nodes[n].is_leaf() ? leaf_mark + leaf : next_fork++);
+    if (!tree.nodes[n].is_leaf()) {
+      places.push_back(next_fork++);
+      continue;
+    }
+    const size_t leaf = crown.is_whole ? first_leaf + crown.seats[n].exit() : next_leaf++;
+    leaves_[leaf] = tree.nodes[n].value;
+    places.push_back(leaf_mark + leaf);
   }
   for (const Node& node : tree.nodes) {
     if (node.is_leaf()) continue;
@@ -117,65 +123,59 @@ size_t Ensemble::count_toggles(const Node& node) const {
   return (members + Toggle::width - 1) / Toggle::width;
 }
 
-kernels::Divide Ensemble::divide_for(const Tree& tree, const Node& node, uint32_t& last_total) {
+kernels::Test Ensemble::test_for(const Tree& tree, const Node& node, size_t& last_total) {
   const FeaturePlan& feature = features_[node.feature];
-  const auto set_of = [&](uint32_t bin) { return static_cast<uint32_t>(feature.sets.begin + bin); };
-  if (feature.is_ordered) {
-    return {
-        {set_of(node.first + node.count - 1), node.first == 0 ? no_rows : set_of(node.first - 1)}};
-  }
+  const auto set_of = [&](size_t bin) { return SetIndex(feature.sets.begin + bin); };
+  const SetIndex none(no_rows);
+  if (feature.is_ordered)
+    return {{set_of(node.first + node.count - 1), node.first == 0 ? none : set_of(node.first - 1)}};
   const auto bins = tree.set_of(node);
-  if (bins.size() <= 2) return {{set_of(bins[0]), bins.size() == 1 ? no_rows : set_of(bins[1])}};
+  if (bins.size() <= 2) return {{set_of(bins[0]), bins.size() == 1 ? none : set_of(bins[1])}};
 
-  std::vector<uint32_t> members;
+  std::vector<SetIndex> members;
   if (2 * bins.size() <= feature.sets.size()) {
-    members.assign(bins.begin(), bins.end());
+    std::ranges::transform(bins, std::back_inserter(members), set_of);
   } else {
-    std::ranges::set_difference(std::views::iota(0U, static_cast<uint32_t>(feature.sets.size())),
-                                bins, std::back_inserter(members));
+    members.emplace_back(all_rows);
+    for (uint32_t bin = 0; bin < feature.sets.size(); ++bin) {
+      if (!std::ranges::binary_search(bins, bin)) members.push_back(set_of(bin));
+    }
   }
-  std::ranges::transform(members, members.begin(), set_of);
-  if (2 * bins.size() > feature.sets.size()) members.push_back(all_rows);
-
-  const uint32_t before = last_total;
+  const size_t before = last_total;
   last_total = std::max(before + 1, first_total_);
   set_count_ = std::max(set_count_, last_total + 1);
   for (size_t m = 0; m < members.size(); ++m) {
-    if (m % Toggle::width == 0) toggles_.push_back({.total = last_total});
+    if (m % Toggle::width == 0) toggles_.push_back({.total = SetIndex(last_total)});
     toggles_.back().sets[m % Toggle::width] = members[m];
   }
-  return {{before, last_total}};
+  return {{SetIndex(before), SetIndex(last_total)}};
 }
 
-void Ensemble::add_sieve(const Tree& tree, std::span<const uint32_t> places, TreePlan& plan) {
-  std::vector<double> costs;
-  for (const Node& node : tree.nodes)
-    costs.push_back(node.is_leaf() ? 0
-                                   : cycles::divide +
-                                         cycles::toggle * static_cast<double>(count_toggles(node)));
-  const Crown crown(tree, costs);
-  block_cycles_ += crown.block_cycles;
-  row_cycles_ += crown.row_cycles;
-
-  const auto spans = spans_of(tree, [&](size_t n) { return crown.has[n]; });
+void Ensemble::add_sieve(const Tree& tree, const Crown& crown, TreePlan& plan) {
   plan.toggles.begin = toggles_.size();
-  plan.divides = {divides_.size(), divides_.size() + spans[0].size() - 1};
-  plan.exits = {exits_.size(), exits_.size() + (crown.is_whole ? 0 : spans[0].size())};
-  exits_.resize(plan.exits.end);
-  uint32_t last_total = no_rows;
+  plan.divides.begin = divides_.size();
+  plan.sprigs.begin = sprigs_.size();
+  std::vector<size_t> sprig_by_number(crown.seats[0].sprigs.size());
+  size_t last_total = no_rows;
   for (size_t n = 0; n < tree.nodes.size(); ++n) {
-    const Node& node = tree.nodes[n];
-    if (crown.has[n]) {
-      kernels::Divide& divide = divides_.emplace_back(divide_for(tree, node, last_total));
-      divide.lower = spans[n].begin;
-      divide.own = spans[node.left].end;
-      divide.upper = spans[n].end;
-    } else if (!crown.is_whole) {
-      if (spans[n].size() == 1) exits_[plan.exits.begin + spans[n].begin] = places[n];
-      if (!node.is_leaf()) features_[node.feature].is_walked = true;
+    const Crown::Seat& seat = crown.seats[n];
+    if (seat.role >= Crown::Role::exit) continue;
+    const kernels::Test test = test_for(tree, tree.nodes[n], last_total);
+    const SetIndex lower(seat.sprigs.begin);
+    if (seat.role == Crown::Role::divide) {
+      const SetIndex own(crown.seats[tree.nodes[n].left].sprigs.end);
+      divides_.push_back({test, lower, own, SetIndex(seat.sprigs.end)});
+      continue;
     }
+    if (seat.test == 0) {
+      sprig_by_number[seat.sprigs.begin] = sprigs_.size();
+      sprigs_.push_back({.lower = lower});
+    }
+    sprigs_[sprig_by_number[seat.sprigs.begin]].tests[seat.test] = test;
   }
   plan.toggles.end = toggles_.size();
+  plan.divides.end = divides_.size();
+  plan.sprigs.end = sprigs_.size();
 }
 
 void Ensemble::add_scores(const uint32_t* bins, std::span<double> scores) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hedgerow/core/range.h"
+#include "hedgerow/model/crown.h"
 #include "hedgerow/model/pruned_model.h"
 #include "hedgerow/model/sieve.h"
 #include "hedgerow/model/walk.h"
@@ -35,17 +36,19 @@ class Ensemble {
 
   struct TreePlan {
     uint32_t output = 0;
-    uint32_t first_leaf = 0;
+    size_t first_leaf = 0;
     Range toggles;
     Range divides;
+    Range sprigs;
     Range exits;  // none if they are the leaves
   };
 
-  std::vector<uint32_t> add_forks(const Tree& tree);
+  void add_tree(const Tree& tree);
+  std::vector<uint32_t> add_forks(const Tree& tree, const Crown& crown);
   void set_test(const Tree& tree, const Node& node, kernels::Fork& fork);
-  void add_sieve(const Tree& tree, std::span<const uint32_t> places, TreePlan& plan);
+  void add_sieve(const Tree& tree, const Crown& crown, TreePlan& plan);
   size_t count_toggles(const Node& node) const;
-  kernels::Divide divide_for(const Tree& tree, const Node& node, uint32_t& last_total);
+  kernels::Test test_for(const Tree& tree, const Node& node, size_t& last_total);
 
   kernels::Forks forks() const { return {forks_.data(), has_sets_ ? bits_.data() : nullptr}; }
 
@@ -53,7 +56,7 @@ class Ensemble {
   std::vector<TreePlan> trees_;  // by output, and then in the model's order
   std::vector<Range> outputs_;   // of trees
   std::vector<uint32_t> roots_;
-  std::vector<double> leaves_;  // each tree's from left to right
+  std::vector<double> leaves_;  // by exit, for a tree that is all crown
 
   std::vector<kernels::Fork> forks_;
   std::vector<uint64_t> bits_;
@@ -62,9 +65,10 @@ class Ensemble {
 
   std::vector<kernels::Toggle> toggles_;
   std::vector<kernels::Divide> divides_;
+  std::vector<kernels::Sprig> sprigs_;
   std::vector<uint32_t> exits_;  // the places that they lead to
-  uint32_t first_total_ = all_rows + 1;
-  uint32_t set_count_ = 0;
+  size_t first_total_ = all_rows + 1;
+  size_t set_count_ = 0;
 
   double block_cycles_ = 0;
   double row_cycles_ = 0;

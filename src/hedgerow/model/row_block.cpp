@@ -32,7 +32,7 @@ void RowBlock::start(size_t rows) {
     return;
   }
   if (!ensemble_.exits_.empty()) bins_.ensure(filled_.size() * block_rows);
-  sets_.ensure(ensemble_.set_count_ + kernels::most_exits + 1);
+  sets_.ensure(ensemble_.set_count_ + kernels::most_sprigs + 1);
   sets_[Ensemble::no_rows] = {};
   sets_[Ensemble::all_rows] = full_set;
 }
@@ -66,7 +66,8 @@ void RowBlock::fill(size_t feature, uint32_t bin) {
 }
 
 void RowBlock::find_exits(const Ensemble::TreePlan& tree, uint16_t* exits) const {
-  kernels::find_exits({tree.toggles.of(ensemble_.toggles_), tree.divides.of(ensemble_.divides_)},
+  kernels::find_exits({tree.toggles.of(ensemble_.toggles_), tree.divides.of(ensemble_.divides_),
+                       tree.sprigs.of(ensemble_.sprigs_)},
                       sets_.data(), &sets_[ensemble_.set_count_], rows_, exits);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "hedgerow/model/sieve.cpp"
@@ -19,13 +20,10 @@ constexpr size_t set_words = block_rows / 64;
 
 using Tag = hn::CappedTag<uint64_t, set_words>;
 
-HWY_INLINE hn::Vec<Tag> load(const RowSet& set, size_t word) {
-  return hn::Load(Tag(), set.words + word);
-}
+using Bits = hn::Vec<Tag>;
 
-HWY_INLINE void store(hn::Vec<Tag> bits, RowSet& set, size_t word) {
-  hn::Store(bits, Tag(), set.words + word);
-}
+HWY_INLINE Bits load(const uint64_t* words) { return hn::Load(Tag(), words); }
+HWY_INLINE void store(Bits bits, uint64_t* words) { hn::Store(bits, Tag(), words); }
 
 // Calls step(word) for the first word of each vector of a set.
 template <class Step>
@@ -52,56 +50,91 @@ void sort_rows(std::span<const uint32_t> bins, std::span<RowSet> sets) {
 void accumulate_sets(std::span<RowSet> sets) {
   across_set([&](size_t word) HWY_ATTR {
     auto total = hn::Zero(Tag());
-    for (RowSet& set : sets) store(total = hn::Or(total, load(set, word)), set, word);
+    for (RowSet& set : sets) store(total = hn::Or(total, load(set.words + word)), set.words + word);
   });
+}
+
+HWY_INLINE Bits going_left(const Test& test, RowSet* sets, size_t word) {
+  return hn::Xor(load(test.sets[0].in(sets) + word), load(test.sets[1].in(sets) + word));
+}
+
+HWY_INLINE Bits choose(Bits mask, Bits yes, Bits no) {
+#if HWY_TARGET <= HWY_AVX3
+  return hn::IfVecThenElse(mask, yes, no);
+#else  // where that one takes whole lanes
+  return hn::Or(hn::And(mask, yes), hn::AndNot(mask, no));
+#endif
 }
 
 HWY_INLINE void apply_toggles(std::span<const Toggle> toggles, RowSet* sets) {
   RowSet total{};
   for (const Toggle toggle : toggles) {
     across_set([&](size_t word) HWY_ATTR {
-      const auto member = [&](size_t m) HWY_ATTR { return load(sets[toggle.sets[m]], word); };
-      const auto bits =
-          hn::Xor3(hn::Xor3(member(0), member(1), member(2)), member(3), load(total, word));
-      store(bits, total, word);
-      store(bits, sets[toggle.total], word);
+      const auto member = [&](size_t m) HWY_ATTR { return load(toggle.sets[m].in(sets) + word); };
+      const Bits bits =
+          hn::Xor3(hn::Xor3(member(0), member(1), member(2)), member(3), load(total.words + word));
+      store(bits, total.words + word);
+      store(bits, toggle.total.in(sets) + word);
     });
   }
 }
 
-HWY_INLINE void find_boundaries(std::span<const Divide> divides, const RowSet* sets, RowSet* past) {
+HWY_INLINE void find_boundaries(std::span<const Divide> divides, RowSet* sets, RowSet* past) {
   across_set([&](size_t word) HWY_ATTR {
-    store(hn::Not(hn::Zero(Tag())), past[0], word);
-    store(hn::Zero(Tag()), past[divides.size() + 1], word);
+    store(hn::Not(hn::Zero(Tag())), past[0].words + word);
+    store(hn::Zero(Tag()), past[divides.size() + 1].words + word);
   });
-  for (const Divide divide : divides) {
-    across_set([&](size_t word) HWY_ATTR {
-      const auto left = hn::Xor(load(sets[divide.sets[0]], word), load(sets[divide.sets[1]], word));
-      store(
-          hn::OrAnd(load(past[divide.upper], word), hn::Not(left), load(past[divide.lower], word)),
-          past[divide.own], word);
+  for (const Divide& divide : divides) {
+    across_set([&, divide](size_t word) HWY_ATTR {
+      store(choose(going_left(divide.test, sets, word), load(divide.upper.in(past) + word),
+                   load(divide.lower.in(past) + word)),
+            divide.own.in(past) + word);
     });
   }
 }
 
-// digits[k] becomes the rows whose exit has bit k.
-HWY_INLINE void find_digits(const RowSet* past, size_t exits, std::span<RowSet> digits) {
+// digits[k] becomes the rows whose exit has bit k. This finds the lowest three.
+HWY_INLINE void find_turns(std::span<const Sprig> sprigs, RowSet* sets, RowSet* past,
+                           RowSet* digits) {
+  RowSet turns[sprig_levels] = {};
+  for (const Sprig& sprig : sprigs) {
+    const uint64_t* lower = sprig.lower.in(past);
+    across_set([&](size_t word) HWY_ATTR {
+      const auto test = [&](size_t n) HWY_ATTR { return going_left(sprig.tests[n], sets, word); };
+      const Bits here = hn::Xor(load(lower + word), load(lower + set_words + word));
+      const auto add = [&](Bits left, RowSet& set) HWY_ATTR {
+        store(hn::OrAnd(load(set.words + word), here, left), set.words + word);
+      };
+      const Bits first = test(0);
+      const Bits second = choose(first, test(2), test(1));
+      add(first, turns[2]);
+      add(second, turns[1]);
+      add(choose(second, choose(first, test(6), test(4)), choose(first, test(5), test(3))),
+          turns[0]);
+    });
+  }
+  across_set([&](size_t word) HWY_ATTR {
+    for (size_t k = 0; k < sprig_levels; ++k)
+      store(load(turns[k].words + word), digits[k].words + word);
+  });
+}
+
+// The same for the bits of the sprig's number.
+HWY_INLINE void find_sprigs(const RowSet* past, size_t sprigs, std::span<RowSet> digits) {
   RowSet parity{};
   for (size_t k = digits.size(); k-- > 0;) {
     const size_t step = size_t{2} << k;
-    size_t at = step / 2;
-    for (; at + step < exits; at += 2 * step) {
+    // The boundary after the last sprig has no rows past it.
+    for (size_t at = step / 2; at < sprigs; at += 2 * step) {
+      const RowSet& next = past[std::min(at + step, sprigs)];
       across_set([&](size_t word) HWY_ATTR {
-        store(hn::Xor3(load(parity, word), load(past[at], word), load(past[at + step], word)),
-              parity, word);
+        store(hn::Xor3(load(parity.words + word), load(past[at].words + word),
+                       load(next.words + word)),
+              parity.words + word);
       });
     }
-    // The boundary after the last exit has no rows past it.
-    across_set([&](size_t word) HWY_ATTR {
-      const auto bits = hn::Xor(load(parity, word), load(past[std::min(at, exits)], word));
-      store(bits, parity, word);
-      store(bits, digits[k], word);
-    });
+    across_set([&](size_t word)
+                   HWY_ATTR { store(load(parity.words + word), digits[k].words + word); });
   }
 }
 
@@ -118,38 +151,48 @@ HWY_INLINE void spell_exits(const RowSet* digits, size_t rows, uint16_t* exits) 
     std::memcpy(exits + row, &four, sizeof(four));
   }
 #else
-  const hn::CappedTag<uint16_t, 32> d;
+  const hn::CappedTag<uint8_t, 64> d;
+  const hn::Half<decltype(d)> half;
+  const hn::Repartition<uint16_t, decltype(d)> wide;
   for (size_t row = 0; row < rows; row += hn::Lanes(d)) {
-    auto numbers = hn::Zero(d);
-    HWY_UNROLL(10)
+    auto low = hn::Zero(d);
+    auto high = hn::Zero(d);
+    HWY_UNROLL(16)
     for (size_t k = 0; k < Digits; ++k) {
       const auto has_bit =
           hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(digits + k) + row / 8);
-      numbers = hn::Or(numbers, hn::IfThenElseZero(has_bit, hn::Set(d, 1 << k)));
+      auto& byte = k < 8 ? low : high;
+      byte = hn::Or(byte, hn::IfThenElseZero(has_bit, hn::Set(d, 1 << k % 8)));
     }
-    hn::StoreU(numbers, d, exits + row);
+    const auto join = [&](auto low_bytes, auto high_bytes, size_t at) HWY_ATTR {
+      auto numbers = hn::PromoteTo(wide, low_bytes);
+      if (Digits > 8) numbers = hn::Or(numbers, hn::ShiftLeft<8>(hn::PromoteTo(wide, high_bytes)));
+      hn::StoreU(numbers, wide, exits + at);
+    };
+    join(hn::LowerHalf(half, low), hn::LowerHalf(half, high), row);
+    join(hn::UpperHalf(half, low), hn::UpperHalf(half, high), row + hn::Lanes(wide));
   }
 #endif
 }
 
-template <size_t Digits>
-HWY_INLINE void number_exits(const RowSet* past, size_t count, size_t rows, uint16_t* exits) {
-  RowSet digits[Digits + 1];  // LoadMaskBits may read past the bits that it uses
-  find_digits(past, count, {digits, Digits});
-  spell_exits<Digits>(digits, rows, exits);
-}
-
 void find_exits(const Sieve& sieve, RowSet* sets, RowSet* past, size_t rows, uint16_t* exits) {
+  constexpr size_t most_digits = std::bit_width(most_sprigs * sprig_exits - 1);
+  RowSet digits[most_digits + 1];  // LoadMaskBits may read past the bits that it uses
   apply_toggles(sieve.toggles, sets);
   find_boundaries(sieve.divides, sets, past);
-  const size_t count = sieve.divides.size() + 1;
-  if (count <= 32) {
-    number_exits<5>(past, count, rows, exits);
-  } else if (count <= 128) {
-    number_exits<7>(past, count, rows, exits);
-  } else {
-    number_exits<std::bit_width(most_exits - 1)>(past, count, rows, exits);
-  }
+  find_turns(sieve.sprigs, sets, past, digits);
+
+  const size_t sprigs = sieve.divides.size() + 1;
+  const auto finish_with = [&](auto count) HWY_ATTR {
+    if (sprigs * sprig_exits > size_t{1} << count) return false;
+    find_sprigs(past, sprigs, {digits + sprig_levels, digits + count});
+    spell_exits<count>(digits, rows, exits);
+    return true;
+  };
+  if (finish_with(std::integral_constant<size_t, 6>())) return;
+  if (finish_with(std::integral_constant<size_t, 8>())) return;
+  if (finish_with(std::integral_constant<size_t, 10>())) return;
+  finish_with(std::integral_constant<size_t, most_digits>());
 }
 
 }  // namespace

@@ -31,11 +31,16 @@ void TableScorer::bin_rows(const Table& table, const Binner::CodeLevels& codes, 
   for (size_t f = 0; f < compiled_.bins.size(); ++f) {
     if (compiled_.bins[f] == 0) continue;
     const Feature& feature = compiled_.model.features[f];
-    if (!feature.categorical && !feature.is_statistic() && columns[f].sparse) {
+    const bool is_number = !feature.categorical && !feature.is_statistic();
+    if (is_number && columns[f].sparse) {
       bin_sparse_column(f, columns[f], run, block);
       continue;
     }
-    compiled_.binner.find_bins(f, table, codes, run.batch, run.first, bins);
+    if (is_number && compiled_.searches[f].takes(columns[f])) {
+      compiled_.searches[f].find_bins(columns[f], run.first, bins);
+    } else {
+      compiled_.binner.find_bins(f, table, codes, run.batch, run.first, bins);
+    }
     if (feature.categorical) {
       for (uint32_t& bin : bins) bin = compiled_.category_bins[f][bin];
     }

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hedgerow/model/feature.h"
+
+namespace hedgerow {
+
+// Finds the same bins as `Binner`, a vector of values at a time: a binary search in single
+// precision, among edges held in registers. Only values that tie with one need double precision.
+class EdgeSearch {
+ public:
+  explicit EdgeSearch(const Feature& feature);
+
+  // It takes only edges that are few, and distinct as floats, and values that a double holds.
+  bool takes(const Column& column) const;
+
+  // For at most `block_rows` rows, from `first` on.
+  void find_bins(const Column& column, size_t first, std::span<uint32_t> bins) const;
+
+ private:
+  std::vector<double> edges_;  // by bin, the value that the next bin's exceed
+  std::vector<float> tree_;    // level k starts at 2^k
+  int levels_ = 0;
+};
+
+}  // namespace hedgerow
