@@ -34,10 +34,10 @@ def _try_polars(model: _core.Model, frame: Any, raw: bool) -> Any:
 
 
 def _try_csr(model: _core.Model, matrix: Any, raw: bool, threads: int) -> Any:
-    values = matrix.data
-    if matrix.ndim != 2 or values.dtype.char not in "?bBhHiIlfd" or not values.dtype.isnative:
+    if matrix.format != "csr" or matrix.ndim != 2 or len(matrix.indptr) != matrix.shape[0] + 1:
         return None
-    if len(matrix.indptr) != matrix.shape[0] + 1:
+    values = matrix.data
+    if values.dtype.char not in "?bBhHiIlfd" or not values.dtype.isnative:
         return None
     return model.try_csr(matrix.shape[1], matrix.indptr, matrix.indices, values, raw, threads)
 
@@ -61,13 +61,13 @@ def predict(model: _core.Model, data: Any, raw: bool, threads: int | None) -> An
     try_row = _SINGLE_ROWS.get((type(data).__module__, type(data).__name__))
     if try_row and threads >= 0 and (scores := try_row(model, data, raw)) is not None:
         return scores
-    is_csr = hasattr(type(data), "tocsr") and data.format == "csr"
-    if is_csr and (scores := _try_csr(model, data, raw, threads)) is not None:
+    is_sparse = hasattr(type(data), "tocsr")
+    if is_sparse and (scores := _try_csr(model, data, raw, threads)) is not None:
         return scores
 
-    if isinstance(data, dict):
+    if isinstance(data, dict) and not is_sparse:
         if data and all(map(_is_scalar, data.values())):
             data = {name: [value] for name, value in data.items()}
-    elif try_row and threads == 0 and data.shape < (_ROWS_FOR_THREADS,):
+    elif (try_row or is_sparse) and threads == 0 and data.shape < (_ROWS_FOR_THREADS,):
         threads = 1
     return model.predict(read(data)._native, raw, threads)

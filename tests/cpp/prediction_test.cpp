@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "hedgerow/core/simd.h"
 #include "hedgerow/hedgerow.h"

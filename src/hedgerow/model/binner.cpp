@@ -31,7 +31,7 @@ struct Binner::Lookup {
 };
 
 Binner::Binner(std::span<const Feature> features)
-    : features_(features), layout_(features), lookups_(new Lookup[features.size()]) {
+    : features_(features), lookups_(new Lookup[features.size()]) {
   for (size_t f = 0; f < features.size(); ++f) {
     lookups_[f].by_key = KeyBins(features[f]);
     if (features[f].categorical) lookups_[f].levels.emplace();
@@ -130,19 +130,6 @@ void Binner::find_bins(size_t feature, const Table& table, const CodeLevels& cod
   } else {
     find_bins(feature, table.batches[batch].columns[feature], first, bins);
   }
-}
-
-void Binner::pack(const Table& table, const CodeLevels& codes, size_t batch, size_t first,
-                  size_t count, PackedView out) const {
-  in_runs<uint32_t>(count, [&](size_t done, std::span<uint32_t> bins) {
-    for (size_t w = 0; w < layout_.words; ++w) std::fill_n(out.word(w) + done, bins.size(), 0);
-    for (size_t f = 0; f < features_.size(); ++f) {
-      find_bins(f, table, codes, batch, first + done, bins);
-      const BitField field = layout_.fields[f];
-      uint64_t* words = out.word(field.word) + done;
-      for (size_t i = 0; i < bins.size(); ++i) words[i] |= uint64_t{bins[i]} << field.shift;
-    }
-  });
 }
 
 std::string Binner::describe(const Unseen& unseen) const {

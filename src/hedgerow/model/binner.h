@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "hedgerow/data/levels.h"
-#include "hedgerow/model/bit_layout.h"
 #include "hedgerow/model/feature.h"
 #include "hedgerow/table/table.h"
 
@@ -26,8 +25,6 @@ class Binner {
   using Unseen = std::vector<LevelCounts>;
 
   explicit Binner(std::span<const Feature> features);
-
-  const BitLayout& layout() const { return layout_; }
 
   // `table` starts with a column for each feature that is not a statistic.
   CodeLevels map_codes(const Table& table, Unseen& unseen, Context& context) const;
@@ -48,10 +45,6 @@ class Binner {
   uint32_t level_number(size_t feature, std::string_view text) const;
   uint32_t bin_of_key(size_t feature, int64_t key) const;
 
-  // Packs `count` rows of one batch, from `first` on.
-  void pack(const Table& table, const CodeLevels& codes, size_t batch, size_t first, size_t count,
-            PackedView out) const;
-
   // One sentence that counts them all, or nothing if there are none.
   std::string describe(const Unseen& unseen) const;
 
@@ -62,7 +55,6 @@ class Binner {
                    size_t first, std::span<uint32_t> numbers) const;
 
   std::span<const Feature> features_;
-  BitLayout layout_;
   std::shared_ptr<Lookup[]> lookups_;
 };
 

@@ -1,7 +1,5 @@
 #include "hedgerow/model/compiled_model.h"
 
-#include <cmath>
-
 namespace hedgerow {
 
 CompiledModel::CompiledModel(const Model& whole)
@@ -14,16 +12,7 @@ CompiledModel::CompiledModel(const Model& whole)
 }
 
 uint32_t CompiledModel::bin_of_number(size_t feature, double value) const {
-  int64_t key = 0;
-  if (model.features[feature].domain == Domain::real) {
-    key = real_key(value);
-  } else if (std::abs(value) < 0x1p63 &&
-             static_cast<double>(static_cast<int64_t>(value)) == value) {
-    key = static_cast<int64_t>(value);
-  } else {
-    read_keys(Column::view(&value, 1), Domain::integer, 0, {&key, 1});
-  }
-  return binner.bin_of_key(feature, key);
+  return binner.bin_of_key(feature, key_of_number(value, model.features[feature].domain));
 }
 
 void CompiledModel::start_scores(std::span<const double> offsets, std::span<double> scores) const {

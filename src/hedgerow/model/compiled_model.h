@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "hedgerow/model/binner.h"
@@ -8,6 +9,14 @@
 #include "hedgerow/model/pruned_model.h"
 
 namespace hedgerow {
+
+// As `read_keys` gives it.
+inline int64_t key_of_number(double value, Domain domain) {
+  if (domain == Domain::real) return real_key(value);
+  auto key = static_cast<int64_t>(std::abs(value) < 0x1p63 ? value : 0);
+  if (static_cast<double>(key) != value) read_keys(Column::view(&value, 1), domain, 0, {&key, 1});
+  return key;
+}
 
 // What every way of scoring shares. It never changes once it is made.
 struct CompiledModel : PrunedModel {

@@ -21,16 +21,9 @@ void require_room(size_t count, size_t limit) {
 
 Ensemble::Ensemble(const PrunedModel& pruned) : outputs_(pruned.model.outputs()) {
   const Model& model = pruned.model;
-  for (size_t f = 0; f < model.features.size(); ++f) {
-    features_.push_back(
-        {{first_total_, first_total_ + pruned.bins[f]}, !model.features[f].categorical});
-    first_total_ += pruned.bins[f];
-    end_of_ones_ = std::max(end_of_ones_, (pruned.bins[f] + 63) / 64 * 64);
-  }
-  set_count_ = first_total_;
+  for (size_t f = 0; f < model.features.size(); ++f) add_feature(model.features[f], pruned.bins[f]);
+  set_count_ = highest_keys_.size();
   block_cycles_ = cycles::test * static_cast<double>(set_count_);
-  bits_.assign(end_of_ones_ / 64, ~uint64_t{0});
-  bits_.push_back(0);
 
   std::vector<const Tree*> by_output;
   for (const Tree& tree : model.trees) by_output.push_back(&tree);
@@ -41,6 +34,18 @@ Ensemble::Ensemble(const PrunedModel& pruned) : outputs_(pruned.model.outputs())
     add_tree(*tree);
   }
   require_room(set_count_ * std::size(kernels::RowSet().words), UINT32_MAX);
+}
+
+void Ensemble::add_feature(const Feature& feature, size_t bins) {
+  const size_t first = highest_keys_.size();
+  features_.push_back({{first, first + bins}, !feature.categorical});
+  if (feature.categorical || feature.is_statistic()) {
+    for (size_t bin = 0; bin < bins; ++bin) highest_keys_.push_back(static_cast<int64_t>(bin));
+    return;
+  }
+  highest_keys_.push_back(missing_integer);
+  highest_keys_.insert(highest_keys_.end(), feature.edges.begin(), feature.edges.end());
+  highest_keys_.push_back(INT64_MAX);
 }
 
 void Ensemble::add_tree(const Tree& tree) {
@@ -97,20 +102,27 @@ std::vector<uint32_t> Ensemble::add_forks(const Tree& tree, const Crown& crown) 
 }
 
 void Ensemble::set_test(const Tree& tree, const Node& node, kernels::Fork& fork) {
-  const auto set =
-      features_[node.feature].is_ordered ? std::span<const uint32_t>() : tree.set_of(node);
-  fork.first = set.empty() ? node.first : set.front();
-  fork.count = set.empty() ? node.count : set.back() - set.front() + 1;
-  if (fork.count == node.count) {
-    fork.offset = end_of_ones_ - fork.count;
-    return;
+  const FeaturePlan& feature = features_[node.feature];
+  std::span<const uint32_t> set;
+  if (feature.is_ordered) {
+    const std::span<const int64_t> highest = feature.sets.of(highest_keys_);
+    // Nothing is above the greatest key, so a range that starts there is an empty set.
+    if (node.first == 0 || highest[node.first - 1] < INT64_MAX) {
+      fork.first = node.first == 0 ? INT64_MIN : highest[node.first - 1] + 1;
+      fork.reach = highest[node.first + node.count - 1] - fork.first;
+      return;
+    }
+  } else {
+    set = tree.set_of(node);
+    fork.first = set.front();
+    fork.reach = set.back() - set.front();
+    if (fork.reach + 1 == set.size()) return;
   }
-  has_sets_ = true;
   fork.offset = 64 * bits_.size();
-  bits_.resize(bits_.size() + fork.count / 64 + 1);
+  bits_.resize(bits_.size() + fork.reach / 64 + 1);
   require_room(64 * bits_.size(), UINT32_MAX);
   for (const uint32_t bin : set) {
-    const uint32_t bit = fork.offset + bin - fork.first;
+    const uint64_t bit = fork.offset + bin - fork.first;
     bits_[bit / 64] |= uint64_t{1} << bit % 64;
   }
 }
@@ -142,7 +154,7 @@ kernels::Test Ensemble::test_for(const Tree& tree, const Node& node, size_t& las
     }
   }
   const size_t before = last_total;
-  last_total = std::max(before + 1, first_total_);
+  last_total = std::max(before + 1, highest_keys_.size());
   set_count_ = std::max(set_count_, last_total + 1);
   for (size_t m = 0; m < members.size(); ++m) {
     if (m % Toggle::width == 0) toggles_.push_back({.total = SetIndex(last_total)});
@@ -178,12 +190,12 @@ void Ensemble::add_sieve(const Tree& tree, const Crown& crown, TreePlan& plan) {
   plan.sprigs.end = sprigs_.size();
 }
 
-void Ensemble::add_scores(const uint32_t* bins, std::span<double> scores) const {
+void Ensemble::add_scores(const int64_t* keys, std::span<double> scores) const {
   std::array<uint32_t, kernels::block_rows> places;
   for (size_t first = 0; first < roots_.size(); first += places.size()) {
     const size_t end = std::min(first + places.size(), roots_.size());
     std::copy(roots_.data() + first, roots_.data() + end, places.begin());
-    kernels::walk_trees(forks(), bins, std::span(places).first(end - first));
+    kernels::walk_trees(forks(), keys, std::span(places).first(end - first));
     for (size_t tree = first; tree < end;) {
       const uint32_t output = trees_[tree].output;
       double score = scores[output];

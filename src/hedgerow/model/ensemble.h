@@ -18,8 +18,8 @@ class Ensemble {
  public:
   explicit Ensemble(const PrunedModel& pruned);
 
-  // Adds the leaves of one row, whose bins are listed by feature, to its score for each output.
-  void add_scores(const uint32_t* bins, std::span<double> scores) const;
+  // Adds the leaves of one row, whose keys are listed by feature, to its score for each output.
+  void add_scores(const int64_t* keys, std::span<double> scores) const;
 
  private:
   friend class RowBlock;
@@ -43,6 +43,7 @@ class Ensemble {
     Range exits;  // none if they are the leaves
   };
 
+  void add_feature(const Feature& feature, size_t bins);
   void add_tree(const Tree& tree);
   std::vector<uint32_t> add_forks(const Tree& tree, const Crown& crown);
   void set_test(const Tree& tree, const Node& node, kernels::Fork& fork);
@@ -50,24 +51,24 @@ class Ensemble {
   size_t count_toggles(const Node& node) const;
   kernels::Test test_for(const Tree& tree, const Node& node, size_t& last_total);
 
-  kernels::Forks forks() const { return {forks_.data(), has_sets_ ? bits_.data() : nullptr}; }
+  kernels::Forks forks() const {
+    return {forks_.data(), bits_.size() > 1 ? bits_.data() : nullptr};
+  }
 
   std::vector<FeaturePlan> features_;
-  std::vector<TreePlan> trees_;  // by output, and then in the model's order
-  std::vector<Range> outputs_;   // of trees
+  std::vector<int64_t> highest_keys_ = {0, 0};  // of each bin, at the index of its set
+  std::vector<TreePlan> trees_;                 // by output, and then in the model's order
+  std::vector<Range> outputs_;                  // of trees
   std::vector<uint32_t> roots_;
   std::vector<double> leaves_;  // by exit, for a tree that is all crown
 
   std::vector<kernels::Fork> forks_;
-  std::vector<uint64_t> bits_;
-  uint32_t end_of_ones_ = 0;
-  bool has_sets_ = false;
+  std::vector<uint64_t> bits_ = {1};
 
   std::vector<kernels::Toggle> toggles_;
   std::vector<kernels::Divide> divides_;
   std::vector<kernels::Sprig> sprigs_;
   std::vector<uint32_t> exits_;  // the places that they lead to
-  size_t first_total_ = all_rows + 1;
   size_t set_count_ = 0;
 
   double block_cycles_ = 0;

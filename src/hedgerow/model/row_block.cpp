@@ -28,10 +28,10 @@ void RowBlock::start(size_t rows) {
   is_sieved_ = static_cast<double>(rows) * ensemble_.row_cycles_ >= ensemble_.block_cycles_;
   to_accumulate_.clear();
   if (!is_sieved_) {
-    bins_.ensure(filled_.size() * rows);
+    keys_.ensure(filled_.size() * rows);
     return;
   }
-  if (!ensemble_.exits_.empty()) bins_.ensure(filled_.size() * block_rows);
+  if (!ensemble_.exits_.empty()) keys_.ensure(filled_.size() * block_rows);
   sets_.ensure(ensemble_.set_count_ + kernels::most_sprigs + 1);
   sets_[Ensemble::no_rows] = {};
   sets_[Ensemble::all_rows] = full_set;
@@ -42,27 +42,25 @@ std::span<RowSet> RowBlock::sets_of(size_t feature) const {
 }
 
 void RowBlock::set_bins(size_t feature, std::span<const uint32_t> bins) {
-  if (!is_sieved_) {
-    for (size_t row = 0; row < rows_; ++row) bin_at(feature, row) = bins[row];
-    return;
+  if (is_walked(feature)) {
+    for (size_t row = 0; row < bins.size(); ++row)
+      key_at(feature, row) = key_of(feature, bins[row]);
   }
-  const Ensemble::FeaturePlan& plan = ensemble_.features_[feature];
-  if (plan.is_walked) std::ranges::copy(bins, &bin_at(feature, 0));
+  if (!is_sieved_) return;
   kernels::sort_rows(bins, sets_of(feature));
-  if (plan.is_ordered) kernels::accumulate_sets(sets_of(feature));
+  if (ensemble_.features_[feature].is_ordered) kernels::accumulate_sets(sets_of(feature));
 }
 
 void RowBlock::fill(size_t feature, uint32_t bin) {
-  if (!is_sieved_) {
-    for (size_t row = 0; row < rows_; ++row) bin_at(feature, row) = bin;
-    return;
+  if (is_walked(feature)) {
+    const int64_t key = key_of(feature, bin);
+    for (size_t row = 0, rows = rows_; row < rows; ++row) key_at(feature, row) = key;
   }
-  const Ensemble::FeaturePlan& plan = ensemble_.features_[feature];
-  if (plan.is_walked) std::fill_n(&bin_at(feature, 0), rows_, bin);
+  if (!is_sieved_) return;
   std::ranges::fill(sets_of(feature), RowSet{});
   sets_of(feature)[bin] = full_set;
   filled_[feature] = bin;
-  if (plan.is_ordered) to_accumulate_.push_back(feature);
+  if (ensemble_.features_[feature].is_ordered) to_accumulate_.push_back(feature);
 }
 
 void RowBlock::find_exits(const Ensemble::TreePlan& tree, uint16_t* exits) const {
@@ -92,7 +90,7 @@ void RowBlock::add_deep_tree(const Ensemble::TreePlan& tree, std::span<double> s
   const std::span<const uint32_t> by_exit = tree.exits.of(ensemble_.exits_);
   uint32_t places[block_rows];
   for (size_t row = 0; row < scores.size(); ++row) places[row] = by_exit[exits[row]];
-  kernels::walk_rows(ensemble_.forks(), bins_.data(), {places, scores.size()});
+  kernels::walk_rows(ensemble_.forks(), keys_.data(), {places, scores.size()});
   for (size_t row = 0; row < scores.size(); ++row)
     scores[row] += ensemble_.leaves_[places[row] - kernels::leaf_mark];
 }
@@ -119,7 +117,7 @@ void RowBlock::add_scores(std::span<double> scores) {
   const size_t outputs = ensemble_.outputs_.size();
   if (!is_sieved_) {
     for (size_t row = 0; row < rows_; ++row)
-      ensemble_.add_scores(bins_.data() + row * filled_.size(),
+      ensemble_.add_scores(keys_.data() + row * filled_.size(),
                            scores.subspan(row * outputs, outputs));
     return;
   }

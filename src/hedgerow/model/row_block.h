@@ -23,7 +23,7 @@ class RowBlock {
   void fill(size_t feature, uint32_t bin);
   void move(size_t feature, size_t row, uint32_t bin) {
     const Ensemble::FeaturePlan& plan = ensemble_.features_[feature];
-    if (!is_sieved_ || plan.is_walked) bin_at(feature, row) = bin;
+    if (is_walked(feature)) key_at(feature, row) = key_of(feature, bin);
     if (!is_sieved_) return;
     for (const uint32_t toggled : {filled_[feature], bin})
       sets_[plan.sets.begin + toggled].words[row / 64] ^= uint64_t{1} << row % 64;
@@ -35,8 +35,14 @@ class RowBlock {
  private:
   using Trees = std::span<const Ensemble::TreePlan>;
 
-  uint32_t& bin_at(size_t feature, size_t row) const {
-    return bins_[is_sieved_ ? feature * kernels::block_rows + row : row * filled_.size() + feature];
+  bool is_walked(size_t feature) const {
+    return !is_sieved_ || ensemble_.features_[feature].is_walked;
+  }
+  int64_t key_of(size_t feature, uint32_t bin) const {
+    return ensemble_.highest_keys_[ensemble_.features_[feature].sets.begin + bin];
+  }
+  int64_t& key_at(size_t feature, size_t row) const {
+    return keys_[is_sieved_ ? feature * kernels::block_rows + row : row * filled_.size() + feature];
   }
   std::span<kernels::RowSet> sets_of(size_t feature) const;
   void find_exits(const Ensemble::TreePlan& tree, uint16_t* exits) const;
@@ -48,7 +54,7 @@ class RowBlock {
   const Ensemble& ensemble_;
   size_t rows_ = 0;
   bool is_sieved_ = false;  // otherwise the rows are few, and each walks
-  Buffer<uint32_t> bins_;
+  Buffer<int64_t> keys_;
   Buffer<kernels::RowSet> sets_;  // followed by the sieves' boundaries
   std::vector<uint32_t> filled_;  // by feature
   std::vector<size_t> to_accumulate_;

@@ -88,20 +88,27 @@ class RowScorer::Reader {
   }
 
   // `levels` is room for the level number of each feature.
-  bool find_bins(std::span<uint32_t> bins, std::span<uint32_t> levels) {
+  bool find_keys(std::span<int64_t> keys, std::span<int64_t> levels) {
+    for (const Number& number : scorer_.numbers_) {
+      const Value value = row_[number.position];
+      const auto* real = std::get_if<double>(&value);
+      const std::optional<int64_t> key =
+          real ? key_of_number(*real, number.domain) : numeric_key(number.feature);
+      if (!key) return false;
+      keys[number.feature] = *key;
+    }
     const std::vector<Feature>& features = compiled_.model.features;
-    for (size_t f = 0; f < scorer_.terms_.size(); ++f) {
-      const std::span<const Operand> term = scorer_.terms_[f].of(scorer_.operands_);
-      const std::optional<uint32_t> found =
-          features[f].categorical ? level_number(f, term) : numeric_bin(f, term);
+    for (const uint32_t f : scorer_.others_) {
+      const std::optional<int64_t> found =
+          features[f].categorical ? level_number(f) : numeric_key(f);
       if (!found) return false;
-      bins[f] = levels[f] = *found;
+      keys[f] = levels[f] = *found;
       if (const std::vector<uint32_t>& merged = compiled_.category_bins[f]; !merged.empty())
-        bins[f] =
+        keys[f] =
             merged[*found == Binner::unseen_level ? missing_bin : features[f].bin_of_level(*found)];
     }
     for (size_t f = scorer_.terms_.size(); f < features.size(); ++f)
-      bins[f] = statistic_bin(f, levels);
+      keys[f] = statistic_bin(f, levels);
     return true;
   }
 
@@ -113,15 +120,16 @@ class RowScorer::Reader {
     return *value < 0 ? std::nullopt : std::optional(portable::log(*value));
   }
 
-  std::optional<uint32_t> numeric_bin(size_t feature, std::span<const Operand> term) const {
+  std::optional<int64_t> numeric_key(size_t feature) const {
+    const std::span<const Operand> term = scorer_.terms_[feature].of(scorer_.operands_);
+    const Domain domain = compiled_.model.features[feature].domain;
     // Integers and times keep all their bits.
-    if (term.size() == 1 && !term[0].is_log &&
-        compiled_.model.features[feature].domain == Domain::integer) {
+    if (term.size() == 1 && !term[0].is_log && domain == Domain::integer) {
       const Value value = row_[term[0].position];
       if (const auto* whole = std::get_if<int64_t>(&value); whole && is_numeric(term[0].kind))
-        return compiled_.binner.bin_of_key(feature, *whole);
+        return *whole;
       if (const auto* time = std::get_if<Time>(&value); time && term[0].kind == Kind::time)
-        return compiled_.binner.bin_of_key(feature, time->time_since_epoch().count());
+        return time->time_since_epoch().count();
     }
     double product = 1;
     for (const Operand& operand : term) {
@@ -129,10 +137,11 @@ class RowScorer::Reader {
       if (!value) return std::nullopt;
       product *= *value;
     }
-    return compiled_.bin_of_number(feature, product);
+    return key_of_number(product, domain);
   }
 
-  std::optional<uint32_t> level_number(size_t feature, std::span<const Operand> term) {
+  std::optional<int64_t> level_number(size_t feature) {
+    const std::span<const Operand> term = scorer_.terms_[feature].of(scorer_.operands_);
     const Kind kind = term[0].kind;
     if (term.size() > 1 || (kind != Kind::text && !is_numeric(kind))) return std::nullopt;
     const Value value = row_[term[0].position];
@@ -152,7 +161,7 @@ class RowScorer::Reader {
     return level;
   }
 
-  uint32_t statistic_bin(size_t feature, std::span<const uint32_t> levels) const {
+  uint32_t statistic_bin(size_t feature, std::span<const int64_t> levels) const {
     const std::vector<Feature>& features = compiled_.model.features;
     int64_t key = 0;
     for (const uint32_t source : features[feature].statistic.sources) {
@@ -180,29 +189,37 @@ RowScorer::RowScorer(const CompiledModel& compiled) : compiled_(compiled) {
     }
     return Range{operands_.size() - factors.size(), operands_.size()};
   };
-  for (const Feature& feature : model.plain_features())
+  for (const Feature& feature : model.plain_features()) {
+    const auto f = static_cast<uint32_t>(terms_.size());
     terms_.push_back(add_operands(feature.term));
+    const Operand& last = operands_.back();
+    if (feature.term.size() == 1 && !feature.categorical && !last.is_log && is_numeric(last.kind)) {
+      numbers_.push_back({f, last.position, feature.domain});
+    } else {
+      others_.push_back(f);
+    }
+  }
   offsets_ = add_operands(model.offsets);
 }
 
 template <class Cell>
 void RowScorer::score(std::span<const Cell> row, Link link, std::span<double> out,
                       const Observer& observer) const {
-  thread_local std::vector<uint32_t> room;  // so that a row allocates nothing
+  thread_local std::vector<int64_t> room;  // so that a row allocates nothing
   const size_t features = compiled_.bins.size();
   room.resize(2 * features);
-  const std::span<uint32_t> bins = std::span(room).first(features);
+  const std::span<int64_t> keys = std::span(room).first(features);
 
   Reader<Cell> reader(*this, row);
   const std::optional<double> offset = reader.offset();
-  if (!offset || !reader.find_bins(bins, std::span(room).last(features))) {
+  if (!offset || !reader.find_keys(keys, std::span(room).last(features))) {
     std::vector<Value> values;
     for (const size_t position : compiled_.input_positions) values.emplace_back(row[position]);
     score_as_table(compiled_, values, link, out, observer);
     return;
   }
   compiled_.start_scores({&*offset, 1}, out);
-  compiled_.ensemble.add_scores(bins.data(), out);
+  compiled_.ensemble.add_scores(keys.data(), out);
   compiled_.finish_scores(link, out);
   if (!reader.unseen().empty() && observer.message)
     observer.message(compiled_.binner.describe(reader.unseen()));

@@ -27,6 +27,13 @@ class RowScorer {
     bool is_log = false;
   };
 
+  // A feature that is a numeric input as it stands, as most are.
+  struct Number {
+    uint32_t feature = 0;
+    uint32_t position = 0;
+    Domain domain = Domain::real;
+  };
+
   template <class Cell>
   class Reader;
 
@@ -34,6 +41,8 @@ class RowScorer {
   std::vector<Operand> operands_;
   std::vector<Range> terms_;  // of operands, for each feature that is not a statistic
   Range offsets_;
+  std::vector<Number> numbers_;
+  std::vector<uint32_t> others_;  // the rest of those features
 };
 
 }  // namespace hedgerow

@@ -1,14 +1,12 @@
 #include "hedgerow/model/walk.h"
 
-#include <algorithm>
-
 namespace hedgerow::kernels {
 namespace {
 
 // All take a step before any takes the next, so that their loads overlap. Those that have arrived
 // drop out, which makes a lopsided tree cost its mean depth and not its greatest.
-template <class BinOf, class GoesLeft>
-void walk(const Fork* forks, std::span<uint32_t> places, BinOf bin_of, GoesLeft goes_left) {
+template <class KeyOf, class GoesLeft>
+void walk(const Fork* forks, std::span<uint32_t> places, KeyOf key_of, GoesLeft goes_left) {
   uint32_t moving[block_rows];
   size_t count = 0;
   for (size_t walker = 0; walker < places.size(); ++walker) {
@@ -20,7 +18,7 @@ void walk(const Fork* forks, std::span<uint32_t> places, BinOf bin_of, GoesLeft 
     for (const uint32_t walker : std::span(moving, count)) {
       const Fork& fork = forks[places[walker]];
       const uint32_t next =
-          fork.right_and_left[goes_left(fork, bin_of(fork.feature, walker) - fork.first)];
+          fork.right_and_left[goes_left(fork, key_of(fork.feature, walker) - fork.first)];
       places[walker] = next;
       moving[kept] = walker;
       kept += next < leaf_mark ? 1 : 0;
@@ -29,28 +27,29 @@ void walk(const Fork* forks, std::span<uint32_t> places, BinOf bin_of, GoesLeft 
   }
 }
 
-template <class BinOf>
-void walk(Forks forks, std::span<uint32_t> places, BinOf bin_of) {
+template <class KeyOf>
+void walk(Forks forks, std::span<uint32_t> places, KeyOf key_of) {
   if (forks.bits == nullptr) {
-    walk(forks.forks, places, bin_of,
-         [](const Fork& fork, uint32_t past_first) { return past_first < fork.count ? 1 : 0; });
+    walk(forks.forks, places, key_of,
+         [](const Fork& fork, uint64_t past_first) { return past_first <= fork.reach ? 1 : 0; });
     return;
   }
-  walk(forks.forks, places, bin_of, [bits = forks.bits](const Fork& fork, uint32_t past_first) {
-    const uint32_t bit = fork.offset + std::min(past_first, fork.count);
-    return bits[bit / 64] >> bit % 64 & 1;
+  walk(forks.forks, places, key_of, [bits = forks.bits](const Fork& fork, uint64_t past_first) {
+    const uint64_t in_reach = past_first <= fork.reach ? 1 : 0;
+    const uint64_t bit = fork.offset + past_first * (in_reach & (fork.offset != 0 ? 1 : 0));
+    return bits[bit / 64] >> bit % 64 & in_reach;
   });
 }
 
 }  // namespace
 
-void walk_trees(Forks forks, const uint32_t* bins, std::span<uint32_t> places) {
-  walk(forks, places, [bins](size_t feature, size_t /*tree*/) { return bins[feature]; });
+void walk_trees(Forks forks, const int64_t* keys, std::span<uint32_t> places) {
+  walk(forks, places, [keys](size_t feature, size_t /*tree*/) { return keys[feature]; });
 }
 
-void walk_rows(Forks forks, const uint32_t* bins, std::span<uint32_t> places) {
+void walk_rows(Forks forks, const int64_t* keys, std::span<uint32_t> places) {
   walk(forks, places,
-       [bins](size_t feature, size_t row) { return bins[feature * block_rows + row]; });
+       [keys](size_t feature, size_t row) { return keys[feature * block_rows + row]; });
 }
 
 }  // namespace hedgerow::kernels

@@ -13,13 +13,14 @@ inline constexpr size_t block_rows = 512;
 // A place in a tree: the index of a fork, or that of a leaf with this bit added.
 inline constexpr uint32_t leaf_mark = 1U << 31;
 
-// A row goes left if bin - first < count and, in a set, the bit at offset + bin - first is 1.
-// Ranges point into a shared run of ones, so that both kinds can be tested alike.
-struct Fork {
+// A row goes left if its key is from `first` to `first + reach` and, for a set of levels, the bit
+// at offset + key - first is 1. A number's key is as `read_keys` gives it, so that a single row is
+// never binned. Any other feature's is its bin.
+struct alignas(32) Fork {
+  uint64_t first = 0;
+  uint64_t reach = 0;
   uint32_t feature = 0;
-  uint32_t first = 0;
-  uint32_t count = 0;
-  uint32_t offset = 0;
+  uint32_t offset = 0;  // zero for a range. The bit there is 1
   uint32_t right_and_left[2] = {};
 };
 
@@ -30,10 +31,10 @@ struct Forks {
 
 // Each moves at most `block_rows` places on to their leaves.
 
-// One row, whose bins are listed by feature, from a place in each of many trees.
-void walk_trees(Forks forks, const uint32_t* bins, std::span<uint32_t> places);
+// One row, whose keys are listed by feature, from a place in each of many trees.
+void walk_trees(Forks forks, const int64_t* keys, std::span<uint32_t> places);
 
-// Many rows, each from its own place. Row r has the bins at [feature * block_rows + r].
-void walk_rows(Forks forks, const uint32_t* bins, std::span<uint32_t> places);
+// Many rows, each from its own place. Row r has the keys at [feature * block_rows + r].
+void walk_rows(Forks forks, const int64_t* keys, std::span<uint32_t> places);
 
 }  // namespace hedgerow::kernels
