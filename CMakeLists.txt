@@ -25,6 +25,7 @@ find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 find_package(hwy REQUIRED)
 find_package(liblzf REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -50,7 +51,7 @@ target_compile_definitions(hedgerow
   PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 target_link_libraries(hedgerow
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE hedgerow_arrow HDF5::HDF5 "${DEFLATE_LIBRARY}" liblzf::liblzf hwy::hwy hwy::hwy_contrib FastFloat::fast_float nlohmann_json::nlohmann_json)
+  PRIVATE hedgerow_arrow OpenSSL::SSL HDF5::HDF5 "${DEFLATE_LIBRARY}" liblzf::liblzf hwy::hwy hwy::hwy_contrib FastFloat::fast_float nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(hedgerow_cli ${cli_sources})

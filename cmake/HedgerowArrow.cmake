@@ -13,7 +13,6 @@ target_include_directories(hedgerow_arrow SYSTEM INTERFACE "${HEDGEROW_ARROW_DIR
 
 # The wheel's libparquet exports a private copy of OpenSSL. The system's, which HDF5 loads, would
 # bind to that copy and crash its next user, unless it comes first in the search order.
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 target_link_libraries(hedgerow_arrow INTERFACE
   "-Wl,--push-state,--no-as-needed,${OPENSSL_CRYPTO_LIBRARY},--pop-state")
 

@@ -1,8 +1,11 @@
 #include <arrow/c/abi.h>
 
+#include <set>
+
 #include "hedgerow/data/block_cache.h"
 #include "hedgerow/data/checkpoint.h"
 #include "hedgerow/data/dataset.h"
+#include "hedgerow/formula/resolve.h"
 #include "hedgerow/io/arrow/sources.h"
 #include "hedgerow/io/memory_source.h"
 #include "hedgerow/io/write.h"
@@ -18,11 +21,36 @@ constexpr const char* stream_capsule = "arrow_array_stream";
 using Texts = std::vector<std::string>;
 using Indices = nb::ndarray<const int64_t, nb::ndim<1>, nb::c_contig>;
 
-Dataset from_arrow(const nb::capsule& capsule) {
+ArrowArrayStream* stream_in(const nb::capsule& capsule) {
   auto* stream =
       static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), stream_capsule));
   if (stream == nullptr) throw nb::python_error();
-  return Dataset(import_stream(stream));
+  return stream;
+}
+
+Dataset drain_arrow(const nb::capsule& capsule, int64_t threads, const std::string& memory) {
+  return Call(false).run([&, stream = stream_in(capsule)](const Observer& observer) {
+    Context context(threads, observer, memory);
+    return Dataset(drain_stream(stream, context));
+  });
+}
+
+// The label's column, and the columns or groups that the features and offsets are computed from.
+std::pair<std::string, Texts> formula_columns(const Dataset& data, const std::string& formula,
+                                              const Texts& reserved) {
+  const Source& source = data.source();
+  Terms terms = resolve(parse_formula(formula), source, reserved);
+  terms.terms.push_back(terms.offsets);
+  std::set<std::string> used;
+  for (const Term& term : terms.terms) {
+    for (const Factor& factor : term) used.insert(factor.column);
+  }
+  for (const ColumnGroup& group : source.groups()) {
+    size_t members = 0;
+    for (const std::string& name : group.columns.of(source.names())) members += used.erase(name);
+    if (members > 0) used.insert(group.name);
+  }
+  return {terms.label ? terms.label->column : "", {used.begin(), used.end()}};
 }
 
 nb::capsule to_arrow(const Dataset& data) {
@@ -98,7 +126,11 @@ void bind_data(nb::module_& module) {
       return read(files, parse_keywords<ReadOptions>(options), context);
     });
   });
-  module.def("from_arrow", from_arrow);
+  module.def("from_arrow",
+             [](const nb::capsule& capsule) { return Dataset(import_stream(stream_in(capsule))); });
+  module.def("drain_arrow", drain_arrow);
+  module.def("formula_columns", formula_columns);
+  module.def("preferred_partitions", preferred_partitions);
   module.def("from_array", [](const InputArray& array) { return from_columns(columns_of(array)); });
   module.def("from_csc", [](uint64_t rows, const Indices& starts, const Indices& indices,
                             const InputArray& values) {

@@ -1,5 +1,8 @@
+#include <algorithm>
 #include <cstring>
+#include <set>
 
+#include "hedgerow/io/folder.h"
 #include "hedgerow/io/hdf5/matrix.h"
 #include "hedgerow/io/location.h"
 #include "python/arrays.h"
@@ -46,6 +49,22 @@ void write_array(const nb::bytes& path, const std::string& dataset, char kind, s
   });
 }
 
+std::vector<std::string> files_in(const nb::bytes& location) {
+  return run_job(1, [text = string_of(location)](Context& /*context*/) {
+    std::vector<std::string> names;
+    for (const File& file : Folder(text).files()) names.push_back(base_name(file));
+    std::ranges::sort(names, natural_less);
+    return names;
+  });
+}
+
+void remove_files(const nb::bytes& location, const std::vector<std::string>& names) {
+  const std::set<std::string> ours(names.begin(), names.end());
+  run_job(1, [&, text = string_of(location)](Context& /*context*/) {
+    Folder(text).remove_files([&](const std::string& name) { return ours.contains(name); });
+  });
+}
+
 }  // namespace
 
 void bind_files(nb::module_& module) {
@@ -54,6 +73,8 @@ void bind_files(nb::module_& module) {
     return run_job(1,
                    [text = string_of(location)](Context& /*context*/) { return list_files(text); });
   });
+  module.def("files_in", files_in);
+  module.def("remove_files", remove_files);
   module.def("spool", [](nb::handle stream, const std::string& name) {
     PythonStream bytes(stream);
     return Listing{name, name, {File::spool(bytes, name)}};

@@ -211,6 +211,8 @@ class CheckpointSource : public Source {
 
 }  // namespace
 
+uint64_t preferred_partitions(uint64_t bytes) { return bytes / partition_bytes + 1; }
+
 Dataset checkpoint(const Dataset& data, std::string_view level, Context& context) {
   const StorageLevel wanted = StorageLevel::named(level);
   const auto* already = dynamic_cast<const CheckpointSource*>(&data.source());
@@ -219,7 +221,7 @@ Dataset checkpoint(const Dataset& data, std::string_view level, Context& context
   const auto source = std::make_shared<CheckpointSource>(data.shared_source(), wanted, context);
   const Lineage& before = data.lineage();
   const size_t partitions =
-      before.partitions_are_chosen ? before.partitions : source->bytes() / partition_bytes + 1;
+      before.partitions_are_chosen ? before.partitions : preferred_partitions(source->bytes());
   return data.derive(source, {fmt::format("checkpoint in {}", wanted.name()),
                               {},
                               partitions,

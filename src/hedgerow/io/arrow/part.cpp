@@ -301,7 +301,7 @@ class PartsSource : public Source {
     const int index = part.schema->GetFieldIndex(wanted.origin.field);
     if (index < 0) return;
     const std::string where = locate(wanted.origin.field, part);
-    ArrowConverter converter(where, part.file.empty());
+    ArrowConverter converter(where, part.is_borrowed);
     auto batch = batches.begin();
     reader(index, [&](std::shared_ptr<arrow::Array> array) {
       context.check_interrupt();

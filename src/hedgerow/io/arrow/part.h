@@ -30,7 +30,8 @@ class ArrowPart {
   // With `keep_codes`, text may come as dictionary arrays, whatever the schema says.
   virtual FieldReader open(const Group& group, bool keep_codes) const = 0;
 
-  std::string file;  // empty for data in memory
+  std::string file;          // empty for data in memory
+  bool is_borrowed = false;  // columns may point into its arrays, rather than be compact copies
   std::shared_ptr<arrow::Schema> schema;
   std::vector<Group> groups;
 

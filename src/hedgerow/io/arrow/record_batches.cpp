@@ -10,6 +10,7 @@
 #include "hedgerow/io/arrow/part.h"
 #include "hedgerow/io/arrow/sources.h"
 #include "hedgerow/io/arrow/status.h"
+#include "hedgerow/io/memory_source.h"
 
 namespace hedgerow {
 namespace {
@@ -103,7 +104,34 @@ std::shared_ptr<Source> open_ipc(std::span<const File> files, std::string descri
 
 std::shared_ptr<Source> import_stream(ArrowArrayStream* stream) {
   const auto reader = check(arrow::ImportRecordBatchReader(stream), "the data");
-  return parts_source({std::make_shared<MemoryPart>(*reader, "")}, "the data");
+  const auto part = std::make_shared<MemoryPart>(*reader, "");
+  part->is_borrowed = true;
+  return parts_source({part}, "the data");
+}
+
+std::shared_ptr<Source> drain_stream(ArrowArrayStream* stream, Context& context) {
+  const auto reader = check(arrow::ImportRecordBatchReader(stream), "the data");
+  Table table;
+  for (bool has_ended = false;;) {
+    arrow::RecordBatchVector wave;
+    while (!has_ended && wave.size() < context.threads()) {
+      auto batch = check(reader->Next(), "the data");
+      has_ended = batch == nullptr;
+      if (batch) wave.push_back(std::move(batch));
+    }
+    const auto batches = check(arrow::RecordBatchReader::Make(wave, reader->schema()), "the data");
+    const auto source = parts_source({std::make_shared<MemoryPart>(*batches, "")}, "the data");
+    Table piece = source->read(source->all_columns(), context);
+    const uint64_t rows_before = table.rows();
+    for (Batch& batch : piece.batches) {
+      batch.first_row += rows_before;
+      table.batches.push_back(std::move(batch));
+    }
+    if (!has_ended) continue;
+    table.fields = std::move(piece.fields);
+    table.widen_fields();
+    return table_source(std::move(table), source->groups());
+  }
 }
 
 void export_stream(const Source& source, Context& context, ArrowArrayStream* stream) {

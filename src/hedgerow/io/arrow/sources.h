@@ -24,6 +24,10 @@ std::shared_ptr<Source> open_ipc(std::span<const File> files, std::string descri
 // Takes over a stream, as pyarrow, pandas, Polars and DuckDB export it.
 std::shared_ptr<Source> import_stream(ArrowArrayStream* stream);
 
+// Reads such a stream to its end, keeping only compact columns, on disk past the memory budget.
+// The schema's metadata must give the lengths of any vectors.
+std::shared_ptr<Source> drain_stream(ArrowArrayStream* stream, Context& context);
+
 // Reads all of `source`, and offers it as such a stream.
 void export_stream(const Source& source, Context& context, ArrowArrayStream* stream);
 

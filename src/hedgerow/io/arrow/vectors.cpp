@@ -5,6 +5,7 @@
 #include <arrow/util/key_value_metadata.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include "hedgerow/core/error.h"
@@ -110,14 +111,33 @@ std::vector<Column> spread_lists(const arrow::Array& array, size_t width,
   return columns;
 }
 
+// Whether these are dense vectors of `width` values, most of which are not zero.
+bool is_full_matrix(const SparkVectors& vectors, const arrow::Array& array, size_t width,
+                    std::span<const double> values) {
+  for (int64_t row = 0; row < array.length(); ++row) {
+    if (array.IsNull(row) || vectors.is_sparse(row) || vectors.length(row) != width) return false;
+  }
+  return 2 * std::ranges::count(values, 0.0) < std::ssize(values);
+}
+
 std::vector<Column> spread_spark(const arrow::Array& array, size_t width,
                                  std::span<const size_t> positions, const std::string& context) {
   const SparkVectors vectors(array);
   const auto [index_column, first_index] = vectors.indices.values(context);
   const auto [value_column, first_value] = vectors.values.values(context);
-  const auto indices = values_of<int64_t>(index_column);
   const auto values = values_of<double>(value_column);
+  if (is_full_matrix(vectors, array, width, values)) {
+    std::vector<Column> columns;
+    for (const size_t position : positions) {
+      columns.push_back(
+          Column::from_reals(values_of<double>(value_column.matrix_column(position, width))));
+    }
+    return columns;
+  }
+  const auto indices = values_of<int64_t>(index_column);
   SparseRows rows;
+  rows.indices.reserve(values.size());
+  rows.values.reserve(values.size());
   for (int64_t row = 0; row < array.length(); ++row, rows.end_row()) {
     if (array.IsNull(row)) {
       for (size_t position = 0; position < width; ++position) rows.add(position, NAN);
