@@ -91,7 +91,15 @@ def adapt_files(source: Any) -> _core.Listing:
     return _core.spool(source, "<stream>")
 
 
+def is_spark_frame(data: Any) -> bool:
+    return _is_instance(data, "pyspark.sql", "DataFrame")
+
+
 def adapt_table(data: Any) -> _core.Dataset:
+    if is_spark_frame(data):
+        from hedgerow.spark._collect import collect
+
+        return collect(data)
     if isinstance(data, dict) or _is_instance(data, "pandas", "DataFrame"):
         return _from_arrow(_arrow_table(data))
     if _is_instance(data, "polars", "LazyFrame"):

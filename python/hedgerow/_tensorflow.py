@@ -1,6 +1,6 @@
 """A loader as TensorFlow takes it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,16 @@ def _as_composites(batch: dict[str, Any], widths: dict[str, int]) -> dict[str, A
     return {name: composite(name, value) for name, value in batch.items()}
 
 
+def from_batches(example: Any, batches: Callable[[], Iterator[Any]]) -> Any:
+    """A dataset of what `batches` gives, all of which has the structure of `example`."""
+    structure = tf.nest.map_structure(lambda value: _spec(_plain(value)), example)
+    flat = tf.data.Dataset.from_generator(
+        lambda: (tuple(map(_plain, tf.nest.flatten(batch))) for batch in batches()),
+        output_signature=tuple(tf.nest.flatten(structure)),
+    )
+    return flat.map(lambda *tensors: tf.nest.pack_sequence_as(structure, tensors))
+
+
 def as_dataset(loader: Loader) -> Any:
     # A transform may return anything, so the spec is that of a real batch.
     position = loader._position
@@ -43,17 +53,12 @@ def as_dataset(loader: Loader) -> Any:
     loader._position = position
     if first is None:
         raise DataError("there are too few rows for one batch")
-    structure = tf.nest.map_structure(lambda value: _spec(_plain(value)), first)
 
-    def batches() -> Iterator[Any]:
-        for batch in loader:
-            yield tuple(map(_plain, tf.nest.flatten(batch)))
+    def epoch() -> Iterator[Any]:
+        yield from loader
         loader.set_epoch(loader.epoch + 1)
 
-    flat = tf.data.Dataset.from_generator(
-        batches, output_signature=tuple(tf.nest.flatten(structure))
-    )
-    dataset = flat.map(lambda *tensors: tf.nest.pack_sequence_as(structure, tensors))
+    dataset = from_batches(first, epoch)
     if loader._transform is None:
         widths = {output.name: output.width for output in loader.outputs}
         dataset = dataset.map(lambda batch: _as_composites(batch, widths))

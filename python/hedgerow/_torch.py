@@ -1,6 +1,6 @@
 """A loader as PyTorch takes it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,14 @@ def _as_tensors(value: Any) -> Any:
     if isinstance(value, tuple):
         return getattr(value, "_make", tuple)(_as_tensors(item) for item in value)
     return value
+
+
+class TensorBatches(torch.utils.data.IterableDataset[Any]):
+    def __init__(self, batches: Callable[[], Iterator[Any]]) -> None:
+        self._batches = batches
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(_as_tensors, self._batches())
 
 
 class LoaderDataset(torch.utils.data.IterableDataset[Any]):

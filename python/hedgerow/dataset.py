@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from hedgerow import _core
-from hedgerow._adapters import adapt_column, adapt_files, adapt_table, is_file
+from hedgerow._adapters import adapt_column, adapt_files, adapt_table, is_file, is_spark_frame
 from hedgerow._options import as_texts, documented
 from hedgerow.errors import UsageError
 
@@ -141,7 +141,8 @@ def _side_of(data: Dataset, fraction: float, seed: int, side: int) -> Dataset:
 def read(data: Any, **options: object) -> Dataset:
     """Opens a file, a directory, a glob, a URL or a binary stream; or a table in memory.
 
-    That is a dict of columns, or a pandas, Polars, Arrow, NumPy or SciPy object.
+    That is a dict of columns, or a pandas, Polars, Arrow, NumPy or SciPy object. A Spark frame
+    is computed now, and kept in a temporary file.
     Objects in memory are borrowed, not copied, where their layout allows. A matrix's columns are
     called x0, x1, and so on. The options, all for files, are:
     """
@@ -154,7 +155,7 @@ def read(data: Any, **options: object) -> Dataset:
         raise UsageError(f"{', '.join(options)} can be given only with a file")
     if isinstance(data, Dataset):
         return data
-    is_one_off = hasattr(data, "read_next_batch")
+    is_one_off = is_spark_frame(data) or hasattr(data, "read_next_batch")
     return Dataset(adapt_table(data), None if is_one_off else (read, (data,)))
 
 

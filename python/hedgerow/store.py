@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import posixpath
 from functools import cached_property
 from typing import Any
 
 from hedgerow import _core
+from hedgerow._adapters import is_spark_frame
 from hedgerow._options import as_texts, documented
 from hedgerow.dataset import Dataset, read
 from hedgerow.errors import UsageError
@@ -76,7 +78,12 @@ class Store:
         **options: object,
     ) -> Prepared:
         """Writes the formula's columns as Parquet, or reuses them. The options are:"""
-        native = read(data)._native
+        if is_spark_frame(data):
+            from hedgerow.spark._collect import collect_for
+
+            native = collect_for(data, formula, list(options.values()))
+        else:
+            native = read(data)._native
         return Prepared(
             self._native.prepare(
                 native, formula, as_texts(options), threads or 0, str(memory or "")
@@ -97,6 +104,27 @@ class Store:
             {**json.loads(text), "key": key, "problem": problem or None}
             for key, text, problem in self._native.list(False)
         ]
+
+    # Horovod's names, for programs that use `hedgerow.spark.prepare_data`.
+
+    @classmethod
+    def create(cls, prefix_path: str | os.PathLike[str]) -> Store:
+        return cls(prefix_path)
+
+    def get_train_data_path(self, prepared: Prepared) -> str:
+        return str(prepared.metadata["train_path"])
+
+    def get_val_data_path(self, prepared: Prepared) -> str | None:
+        return prepared.metadata["valid_path"] or None
+
+    def get_run_path(self, run_id: str) -> str:
+        return posixpath.join(self._url, "runs", run_id)
+
+    def get_checkpoint_path(self, run_id: str) -> str:
+        return posixpath.join(self.get_run_path(run_id), "checkpoint")
+
+    def get_logs_path(self, run_id: str) -> str:
+        return posixpath.join(self.get_run_path(run_id), "logs")
 
 
 Store.prepare.__doc__ = documented(Store.prepare.__doc__, "preparing")

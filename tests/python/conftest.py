@@ -71,18 +71,63 @@ def table():
     )
 
 
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    from pyspark.sql import SparkSession
+class SparkSessions:
+    """A process can have one session at a time, so the last one is kept for whoever wants it."""
 
-    os.environ["PYSPARK_PYTHON"] = sys.executable
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as session:
-        yield session
+    def __init__(self, folder):
+        import pyspark
+
+        # A cluster's workers write their logs inside Spark's home.
+        for part in ("bin", "jars", "python"):
+            (folder / part).symlink_to(Path(pyspark.__file__).parent / part)
+        os.environ.update(
+            PYSPARK_PYTHON=sys.executable, SPARK_HOME=str(folder), SPARK_SCALA_VERSION="2.13"
+        )
+        self.settings = {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+            "spark.scheduler.maxRegisteredResourcesWaitingTime": "0s",
+            "spark.locality.wait": "0s",
+            "spark.log.level": "ERROR",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.shuffle.partitions": "1",
+            "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        }
+        self.session = None
+
+    def on(self, master):
+        from pyspark.sql import SparkSession
+
+        if self.session is None or self.session.sparkContext.master != master:
+            self.stop()
+            builder = SparkSession.builder.master(master).config(map=self.settings)
+            self.session = builder.getOrCreate()
+        return self.session
+
+    def stop(self):
+        if self.session is not None:
+            self.session.stop()
+
+
+@pytest.fixture(scope="session")
+def spark_sessions(tmp_path_factory):
+    sessions = SparkSessions(tmp_path_factory.mktemp("spark"))
+    yield sessions
+    sessions.stop()
+
+
+@pytest.fixture(scope="module")
+def spark(spark_sessions):
+    return spark_sessions.on("local[1]")
+
+
+@pytest.fixture(scope="module")
+def cluster(spark_sessions):
+    """Two executor processes, with two slots each."""
+    from hedgerow.spark._cluster import survey
+
+    session = spark_sessions.on("local-cluster[2,2,1024]")
+    assert survey(session, slots=4, patience=120).slots == 4
+    return session

@@ -28,6 +28,8 @@ unsigned copy_key(SSL* connection, unsigned char* out, unsigned room) {
 
 unsigned offer_key(SSL* connection, const char* /*hint*/, char* name, unsigned name_room,
                    unsigned char* out, unsigned room) {
+  // No authority is trusted, so a server that answers with a certificate instead is refused.
+  SSL_set_verify(connection, SSL_VERIFY_PEER, nullptr);
   if (name_room < sizeof(identity)) return 0;
   std::memcpy(name, identity, sizeof(identity));
   return copy_key(connection, out, room);
@@ -49,8 +51,6 @@ void require_shared_key(SSL_CTX* context, const SharedKey& key) {
   }
   SSL_CTX_set_psk_client_callback(context, offer_key);
   SSL_CTX_set_psk_server_callback(context, find_key);
-  // No authority is trusted, so a server that answers with a certificate instead is refused.
-  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
 }
 
 }  // namespace hedgerow

@@ -1,0 +1,133 @@
+"""The driver's side of a fit: one stage of workers, run again if any of them is lost."""
+
+import contextlib
+import logging
+import pickle
+import secrets
+import time
+import warnings
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from hedgerow.errors import DataError, DataWarning, Error, FileError
+from hedgerow.model import Model
+from hedgerow.spark._cluster import Cluster, survey
+from hedgerow.spark._layout import Layout, require_columns
+from hedgerow.spark._placement import Placement, place, require_barrier
+from hedgerow.spark._worker import Assignment, Outcome, Report, work
+from hedgerow.training import train
+
+_log = logging.getLogger("hedgerow.spark")
+
+_ATTEMPTS = 4  # as Spark gives any task
+_LEASE_PAUSE_SECONDS = 35  # two of these outlast the lease that a dead worker had on its run
+
+
+@dataclass(frozen=True)
+class Job:
+    """How a fit went."""
+
+    workers: list[Report]
+    attempts: int
+    was_shuffled: bool
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    layout: Layout  # sends what the model needs for scoring
+    job: Job
+
+
+def _new_name() -> str:
+    return f"hedgerow-{secrets.token_hex(8)}"
+
+
+def _run_stage(assignment: Assignment, cluster: Cluster, placement: Placement) -> list[Outcome]:
+    task = partial(work, assignment, cluster, placement.is_packed)
+    stage = placement.frame.mapInArrow(task, "outcome binary", barrier=placement.workers > 1)
+    outcomes: list[Outcome] = [pickle.loads(row[0]) for row in stage.collect()]
+    for outcome in outcomes:
+        if outcome.error is not None:
+            raise outcome.error
+    if not outcomes:
+        raise DataError("the frame has no rows")
+    return outcomes
+
+
+def _run_until_done(
+    frame: DataFrame, assignment: Assignment, workers: int | None
+) -> tuple[Model, Job]:
+    parameters, sent = assignment.parameters, assignment.layout.sent
+    group = f"c{sent.index(parameters['group'])}" if "group" in parameters else None
+    keep_order = float(parameters.get("row_sample", 1)) < 1
+    rows = assignment.layout.select(frame)
+    cluster = survey(frame.sparkSession, workers or 1)
+    attempt = 1
+    while True:
+        placement = place(rows, cluster, workers, group=group, keep_order=keep_order)
+        try:
+            outcomes = _run_stage(assignment, cluster, placement)
+            break
+        except Exception as error:
+            # Spark does not run a barrier stage again if it is a job's last.
+            is_lost = "failed barrier ResultStage" in str(error)
+            is_aftermath = attempt > 1 and isinstance(error, Error)
+            if attempt == _ATTEMPTS or not (is_lost or is_aftermath):
+                raise
+            _log.warning("attempt %d of the fit failed, and it will resume: %s", attempt, error)
+            if isinstance(error, FileError):
+                time.sleep(_LEASE_PAUSE_SECONDS)
+            elif is_aftermath:  # a frame may give other rows when it is computed again
+                assignment = replace(assignment, name=_new_name())
+        attempt += 1
+        cluster = survey(frame.sparkSession, placement.workers, assignment.timeout)
+
+    for message in dict.fromkeys(message for each in outcomes for message in each.messages):
+        warnings.warn(message, DataWarning, stacklevel=2)
+    assert outcomes[0].model is not None
+    was_shuffled = placement.is_packed or group is not None
+    return outcomes[0].model, Job([each.report for each in outcomes], attempt, was_shuffled)
+
+
+def named_columns(frame: DataFrame, parameters: dict[str, Any]) -> list[str]:
+    """Those that parameters name, and that are therefore not features."""
+    names = [parameters[role] for role in ("weight", "offset", "group") if role in parameters]
+    require_columns(frame, names)
+    return names + [name for name in frame.columns if name == parameters.get("valid")]
+
+
+def fit(
+    frame: DataFrame,
+    formula: str,
+    parameters: dict[str, Any],
+    *,
+    classifies: bool,
+    workers: int | None,
+    port: int,
+    timeout: float,
+) -> Fit:
+    if workers != 1:
+        require_barrier(frame)
+    layout = Layout.of(frame)
+    reserved = named_columns(frame, parameters)
+    label, inputs = layout.resolve(formula, reserved)
+    layout = layout.only([label, *inputs, *reserved])
+
+    name = _new_name()
+    parameters = dict(parameters)
+    if nominal := layout.nominal(inputs):
+        parameters.setdefault("categorical", nominal)
+    if "store" in parameters:
+        parameters.setdefault("run", name)
+    with contextlib.suppress(DataError):  # finds bad parameters before any row is read
+        train(layout.empty(), formula, verbose=False, **parameters)
+
+    classes_in = label if classifies and "objective" not in parameters else None
+    key = secrets.token_bytes(32)
+    assignment = Assignment(layout, formula, parameters, classes_in, port, timeout, name, key)
+    model, job = _run_until_done(frame, assignment, workers)
+    return Fit(model, layout.only([*inputs, parameters.get("offset", "")]), job)
