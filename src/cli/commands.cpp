@@ -25,6 +25,12 @@ Dataset open_data(const Arguments& arguments, Context& context) {
   return read(list_files(arguments.data), arguments.read_options, context);
 }
 
+// Training makes a context of its own.
+Dataset open_to_train(const Arguments& arguments, const TrainingSetup& setup) {
+  Context context(arguments.parameters.threads, setup.observer);
+  return open_data(arguments, context);
+}
+
 // A bar and rows cannot share a terminal.
 Observer observer_for_output(const std::string& output, Terminal& terminal) {
   Observer observer = terminal.observer();
@@ -39,10 +45,7 @@ void run_train(const Arguments& arguments, Terminal& terminal) {
   refuse_to_overwrite(arguments.model, arguments.data);
   refuse_to_overwrite(arguments.model, arguments.parameters.valid);
   const TrainingSetup setup{.observer = terminal.observer()};
-  const Dataset data = [&] {
-    Context context(arguments.parameters.threads, setup.observer);
-    return open_data(arguments, context);
-  }();
+  const Dataset data = open_to_train(arguments, setup);
   OutputFile file(arguments.model);  // a path that cannot be written fails now, not after the work
   const Model model = train(data, arguments.formula, arguments.parameters, setup);
   file.write(model_to_bytes(model));
@@ -50,6 +53,13 @@ void run_train(const Arguments& arguments, Terminal& terminal) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   terminal.say(fmt::format("{} in {:.1f} s; wrote {}", describe_fit(model), elapsed.count(),
                            quote(arguments.model)));
+}
+
+void run_cross_validate(const Arguments& arguments, Terminal& terminal) {
+  const TrainingSetup setup{.observer = terminal.observer()};
+  terminal.print(report(cross_validate(open_to_train(arguments, setup), arguments.formula,
+                                       arguments.folds, arguments.parameters, setup),
+                        arguments.json));
 }
 
 void run_evaluate(const Arguments& arguments, Terminal& terminal) {

@@ -25,6 +25,7 @@ struct Arguments {
   PrepareOptions prepare_options;
   std::string store_action;
   double older_than_days = 0;
+  int64_t folds = 5;
   bool raw = false;
   std::string report;
   std::string contributions;
@@ -35,6 +36,7 @@ struct Arguments {
 };
 
 void run_train(const Arguments& arguments, Terminal& terminal);
+void run_cross_validate(const Arguments& arguments, Terminal& terminal);
 void run_evaluate(const Arguments& arguments, Terminal& terminal);
 void run_predict(const Arguments& arguments, Terminal& terminal);
 void run_explain(const Arguments& arguments, Terminal& terminal);

@@ -57,14 +57,14 @@ class Application {
     app_.set_version_flag("--version", HEDGEROW_VERSION);
     app_.allow_extras()->require_subcommand(0, 1);
 
-    CLI::App& train = add("train", "Train a model", run_train);
-    add_data(train);
-    train
-        .add_option("--formula", arguments_.formula,
-                    "The label and the features, as in 'delayed ~ .'")
-        ->required();
+    CLI::App& train = add_training("train", "Train a model", run_train);
     train.add_option("--model", arguments_.model, "The model file to write")->required();
-    add_options(train, arguments_.parameters.options(), "Training");
+
+    CLI::App& validate = add_training(
+        "cross-validate", "Measure a way of training on rows held out in turn", run_cross_validate);
+    validate.add_option("--folds", arguments_.folds, "The number of parts to hold out")
+        ->capture_default_str();
+    add_json(validate);
 
     CLI::App& evaluate = add_scoring("evaluate", "Measure a model on labelled data", run_evaluate);
     add_parameter(evaluate, "weight");
@@ -137,6 +137,16 @@ class Application {
     return *app_.add_subcommand(name, description)->callback([this, command] {
       command_ = command;
     });
+  }
+
+  CLI::App& add_training(const std::string& name, const std::string& description, Command command) {
+    CLI::App& app = add(name, description, command);
+    app.add_option("--formula", arguments_.formula,
+                   "The label and the features, as in 'delayed ~ .'")
+        ->required();
+    add_data(app);
+    add_options(app, arguments_.parameters.options(), "Training");
+    return app;
   }
 
   CLI::App& add_scoring(const std::string& name, const std::string& description, Command command) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "hedgerow/core/text.h"
 #include "hedgerow/explain/importance.h"
@@ -75,6 +76,23 @@ Json final_metrics(const Model& model) {
 std::string report(const Evaluation& evaluation, bool as_json) {
   Json facts = {{"rows", evaluation.rows}};
   for (const auto& [name, value] : evaluation.metrics) facts[name] = value;
+  return render(facts, as_json);
+}
+
+std::string report(std::span<const Fold> folds, bool as_json) {
+  const auto count = static_cast<double>(folds.size());
+  Json facts = Json::object();
+  for (const auto& [name, first] : folds[0].metrics) {
+    double mean = 0;
+    for (const Fold& fold : folds) mean += fold.metrics.at(name) / count;
+    double squares = 0;
+    for (const Fold& fold : folds) squares += std::pow(fold.metrics.at(name) - mean, 2);
+    facts[name] = {{"mean", mean}, {"sd", std::sqrt(squares / (count - 1))}};
+  }
+  for (const Fold& fold : folds) {
+    facts["folds"].push_back({{"rows", fold.rows}, {"trees", fold.rounds}});
+    facts["folds"].back().update(fold.metrics);
+  }
   return render(facts, as_json);
 }
 

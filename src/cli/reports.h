@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "hedgerow/boost/cross_validation.h"
 #include "hedgerow/data/summary.h"
 #include "hedgerow/explain/dependence.h"
 #include "hedgerow/model/predictor.h"
@@ -11,6 +12,7 @@
 namespace hedgerow::cli {
 
 std::string report(const Evaluation& evaluation, bool as_json);
+std::string report(std::span<const Fold> folds, bool as_json);
 std::string report(const Summary& summary, bool as_json);
 std::string report(const Model& model, bool as_json);
 std::string report(const Model& model, const Dependence& dependence, bool as_json);

@@ -1,6 +1,7 @@
 // The C++ interface. examples/train.cpp shows it in use.
 #pragma once
 
+#include "hedgerow/boost/cross_validation.h"
 #include "hedgerow/boost/train.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/data/checkpoint.h"

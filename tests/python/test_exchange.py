@@ -104,6 +104,13 @@ def test_logarithms_and_fractions_of_whole_columns_export(frame, tmp_path, forma
     assert_close(run_exported(model, format, rows, tmp_path), model.predict(rows))
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_values_midway_between_those_of_training_go_the_same_way_in_xgboost(tmp_path, dtype):
+    rows = pd.DataFrame({"x": (np.arange(400) / 100).astype(dtype), "y": np.arange(400) % 7 / 7})
+    model = train(rows[::2], "y ~ x", min_leaf_rows=1, max_leaves=200)
+    assert_close(run_exported(model, "xgboost", rows, tmp_path), model.predict(rows))
+
+
 def test_a_matrix_model_takes_a_matrix(frame, tmp_path):
     matrix = frame[["x", "gap"]].to_numpy()
     model = hr.train(matrix, label=frame["amount"], trees=5, verbose=False)

@@ -9,6 +9,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 import pytest
 
 import hedgerow as hr
@@ -120,7 +121,7 @@ def test_contributions_depend_on_neither_threads_nor_instructions(frame, model, 
     for simd in ["scalar", "avx2"]:
         arguments = ["explain", "m", "d.parquet", "--contributions", "-", "--keep", "late"]
         text = cli(*arguments, env={"HEDGEROW_SIMD": simd}).stdout
-        written = pd.read_csv(io.StringIO(text), float_precision="round_trip")
+        written = pyarrow.csv.read_csv(io.BytesIO(text.encode())).to_pandas()
         assert list(written) == ["late", *model.columns, "(baseline)"]
         assert np.array_equal(written.iloc[:, 1:], expected)
 
@@ -201,7 +202,7 @@ def test_the_report_has_what_the_model_and_the_data_allow(frame, tmp_path, label
         return {text.split()[0] for text in re.findall("<figcaption.*?>(.*?)<", html)}
 
     alone, unlabelled = captions(None), captions(frame.drop(columns=label))
-    assert alone == {"Validation", "Gain"}
+    assert alone == {"Learning", "Gain"}
     assert unlabelled >= alone | {"SHAP", "x", "city"}
     curves = {"Calibration"} if label == "amount" else {"Calibration", "ROC"}
     assert captions(frame) == unlabelled | curves

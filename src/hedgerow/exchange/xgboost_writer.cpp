@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cfloat>
 #include <cmath>
 #include <numeric>
 
 #include "hedgerow/exchange/levels_json.h"
+#include "hedgerow/exchange/number_list.h"
 #include "hedgerow/exchange/xgboost.h"
 
 namespace hedgerow::exchange {
@@ -17,10 +19,16 @@ Json single(double number) {
   return Json::parse(fmt::to_string(rounded)).get<double>();
 }
 
-// XGBoost asks whether a float is below its threshold.
-double first_float_above(double threshold) {
-  const auto rounded = static_cast<float>(std::clamp<double>(threshold, -FLT_MAX, FLT_MAX));
-  return rounded > threshold ? rounded : std::nextafter(rounded, FLT_MAX);
+// XGBoost asks whether a float is below its bound, so all the numbers that round to the
+// threshold's own float go one way. The likeliest of them decides which: the threshold's decimal,
+// as when 0.2 turns up between 0.1 and 0.3, or else the float itself.
+double float_bound(double threshold) {
+  const auto nearest = static_cast<float>(std::clamp<double>(threshold, -FLT_MAX, FLT_MAX));
+  const double decimal = number_in(fmt::format("{:.12g}", threshold), "a threshold");
+  const bool is_short_in_binary = std::countr_zero(std::bit_cast<uint64_t>(threshold)) >= 24;
+  const bool is_decimal =
+      !is_short_in_binary && std::abs(decimal - threshold) <= 1e-15 * std::abs(threshold);
+  return (is_decimal ? decimal : nearest) > threshold ? nearest : std::nextafter(nearest, FLT_MAX);
 }
 
 Json write_tree(const PlainTree& plain, size_t id, size_t columns) {
@@ -46,7 +54,7 @@ Json write_tree(const PlainTree& plain, size_t id, size_t columns) {
     tree["split_type"].push_back(node.is_set ? 1 : 0);
     tree["split_conditions"].push_back(single(is_leaf       ? node.value
                                               : node.is_set ? 0
-                                                            : first_float_above(node.threshold)));
+                                                            : float_bound(node.threshold)));
     tree["default_left"].push_back(node.missing_is_yes != node.is_set ? 1 : 0);
     tree["base_weights"].push_back(single(node.value));
     tree["sum_hessian"].push_back(single(node.cover));

@@ -12,7 +12,8 @@ namespace hedgerow {
 namespace {
 
 constexpr double chart_width = 360;
-constexpr double right_end = chart_width - 22;
+constexpr double wide_chart_width = 554;
+constexpr double right_margin = 22;
 constexpr double top_end = 8;
 constexpr double axis_height = 38;
 
@@ -89,10 +90,10 @@ class Axis {
 
 class Canvas {
  public:
-  Canvas(double height, std::string_view title)
+  Canvas(double width, double height, std::string_view title)
       : svg_(fmt::format(R"(<svg viewBox="0 0 {0} {1}" width="{0}" height="{1}" role="img" )"
                          R"(aria-label="{2}" font-size="11" fill="currentColor">)",
-                         chart_width, height, escape_html(title))) {}
+                         width, height, escape_html(title))) {}
 
   void rule(Point from, Point to, bool is_dashed = false) {
     svg_ += fmt::format(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" stroke="currentColor" {}/>)",
@@ -128,7 +129,7 @@ class Canvas {
       rule({x(tick.at), top_end}, {x(tick.at), bottom});
       text({x(tick.at), bottom + 11}, "middle", tick.text);
     }
-    text({(x(x.least()) + right_end) / 2, bottom + 28}, "middle", title, 36);
+    text({(x(x.least()) + x(x.greatest())) / 2, bottom + 28}, "middle", title, 36);
   }
 
   std::string finish() const { return svg_ + "</svg>"; }
@@ -158,6 +159,7 @@ std::string escape_html(std::string_view text) {
 
 std::string LineChart::svg() const {
   constexpr double left = 64;
+  constexpr double right_end = chart_width - right_margin;
   constexpr double bottom = 214;
   Axis x(left, right_end);
   Axis y(bottom, top_end);
@@ -173,7 +175,7 @@ std::string LineChart::svg() const {
   x.pad(0.03);
   y.pad(0.03);
 
-  Canvas canvas(bottom + axis_height, y_title + " by " + x_title);
+  Canvas canvas(chart_width, bottom + axis_height, y_title + " by " + x_title);
   canvas.x_axis(x, x_is_time ? x.time_ticks() : x.ticks(6), bottom, x_title);
   for (const Tick& tick : y.ticks(7)) {
     canvas.rule({left, y(tick.at)}, {right_end, y(tick.at)});
@@ -195,7 +197,10 @@ std::string LineChart::svg() const {
 }
 
 std::string RowChart::svg() const {
-  constexpr double left = 128;
+  const double width = has_bars ? wide_chart_width : chart_width;
+  const size_t letters = has_bars ? 36 : 20;
+  const double left = 7 * static_cast<double>(letters);
+  const double right_end = width - right_margin;
   constexpr double row_height = 17;
   Axis x(left, right_end);
   if (has_bars) x.include(0);
@@ -205,11 +210,11 @@ std::string RowChart::svg() const {
   x.pad(0.05);
 
   const double bottom = top_end + row_height * static_cast<double>(labels.size());
-  Canvas canvas(bottom + axis_height, x_title);
-  canvas.x_axis(x, x.ticks(5), bottom, x_title);
+  Canvas canvas(width, bottom + axis_height, x_title);
+  canvas.x_axis(x, x.ticks(has_bars ? 6 : 4), bottom, x_title);
   for (size_t row = 0; row < labels.size(); ++row) {
     const double middle = top_end + row_height * (static_cast<double>(row) + 0.5);
-    canvas.text({left - 6, middle}, "end", labels[row], 17);
+    canvas.text({left - 6, middle}, "end", labels[row], letters);
     if (!has_bars) canvas.rule({left, middle}, {right_end, middle});
     for (size_t s = 0; s < series.size(); ++s) {
       if (!Axis::is_drawable(series[s][row])) continue;

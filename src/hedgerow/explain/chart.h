@@ -33,7 +33,7 @@ struct RowChart {
   std::string x_title;
   std::vector<std::string> labels;
   std::vector<std::vector<double>> series;
-  bool has_bars = false;
+  bool has_bars = false;  // it is then half as wide again, for long names
 
   std::string svg() const;
 };

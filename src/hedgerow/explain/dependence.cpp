@@ -34,7 +34,7 @@ std::vector<uint32_t> level_rows(const Column& column, size_t points) {
   return chosen;
 }
 
-// A row for each distinct value or, if those are too many, for the middle of each quantile.
+// Quantiles of the distinct values, so that a column of mostly zeros still gets all its points.
 std::vector<uint32_t> quantile_rows(const Column& column, size_t points) {
   std::vector<int64_t> keys(column.rows);
   read_keys(column, column.type == Type::real ? Domain::real : Domain::integer, 0, keys);
@@ -43,16 +43,13 @@ std::vector<uint32_t> quantile_rows(const Column& column, size_t points) {
     if (!is_missing(keys[row])) sorted.push_back(row);
   }
   const auto key_of = [&](uint32_t row) { return keys[row]; };
-  const auto distinct = [&](std::vector<uint32_t> rows) {
-    rows.erase(std::ranges::unique(rows, {}, key_of).begin(), rows.end());
-    return rows;
-  };
   std::ranges::sort(sorted, {}, key_of);
-  if (std::vector<uint32_t> all = distinct(sorted); all.size() <= points) return all;
+  sorted.erase(std::ranges::unique(sorted, {}, key_of).begin(), sorted.end());
+  const size_t count = std::min(points, sorted.size());
   std::vector<uint32_t> middles;
-  for (size_t i = 0; i < points; ++i)
-    middles.push_back(sorted[(2 * i + 1) * sorted.size() / (2 * points)]);
-  return distinct(middles);
+  for (size_t i = 0; i < count; ++i)
+    middles.push_back(sorted[(2 * i + 1) * sorted.size() / (2 * count)]);
+  return middles;
 }
 
 // Unlike Column::take, in any order and with repeats.

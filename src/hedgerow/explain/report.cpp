@@ -43,7 +43,7 @@ std::string facts_html(const Facts& facts) {
 
 std::string figure(std::string_view caption, std::string_view svg) {
   return fmt::format(
-      R"(<figure style="margin:0;max-width:360px"><figcaption style="font-weight:600;)"
+      R"(<figure style="margin:0"><figcaption style="font-weight:600;max-width:360px;)"
       R"(overflow-wrap:anywhere">{}</figcaption>{}</figure>)"
       "\n",
       escape_html(caption), svg);
@@ -85,14 +85,14 @@ std::string description(const Model& model) {
 std::string learning_curves(const Model& model) {
   std::string figures;
   for (const auto& [metric, values] : model.history) {
-    LineChart chart{"round", metric, {{}}};
+    LineChart chart{"round", "validation " + metric, {{}}};
     const size_t stride = values.size() / 500 + 1;
     for (size_t i = 0; i < values.size(); ++i) {
       if (i % stride == 0 || i + 1 == values.size())
         chart.series[0].push_back({static_cast<double>(i + 1), values[i]});
     }
     if (model.rounds() < values.size()) chart.mark = static_cast<double>(model.rounds());
-    figures += figure("Validation " + metric, chart.svg());
+    figures += figure("Learning curve", chart.svg());
   }
   return figures;
 }
@@ -131,18 +131,7 @@ std::string importance_section(const Model& model, const std::optional<Findings>
   return section("Importance", note, gallery(figures));
 }
 
-std::string quality_section(const Model& model, const Findings& findings) {
-  if (!findings.evaluation) {
-    return section(
-        "Quality",
-        escape_html(fmt::format("To measure it, give data that has the label {}{}.",
-                                quote(model.label.factor.column),
-                                model.group.empty() ? "" : " and " + quote(model.group))),
-        "");
-  }
-  Facts facts;
-  for (const auto& [name, value] : findings.evaluation->metrics)
-    facts.emplace_back(name, fmt::format("{:.5g}", value));
+std::string curves_html(const Model& model, const Findings& findings) {
   std::string figures;
   const auto add = [&](std::string_view caption, LineChart chart) {
     if (std::ranges::all_of(chart.series, &std::vector<Point>::empty)) return;
@@ -153,8 +142,28 @@ std::string quality_section(const Model& model, const Findings& findings) {
   add("ROC", {"false positive rate", "true positive rate", findings.roc});
   add("Calibration", {"mean prediction", model.is_classifier() ? "observed rate" : "mean label",
                       findings.calibration, true});
-  return section("Quality", "On " + count_of(findings.evaluation->rows, "row") + '.',
-                 facts_html(facts) + class_legend(model) + gallery(figures));
+  return figures;
+}
+
+std::string quality_section(const Model& model, const std::optional<Findings>& findings) {
+  std::string note;
+  std::string body;
+  std::string figures;
+  if (findings && findings->evaluation) {
+    note = "On " + count_of(findings->evaluation->rows, "row") + '.';
+    Facts facts;
+    for (const auto& [name, value] : findings->evaluation->metrics)
+      facts.emplace_back(name, fmt::format("{:.5g}", value));
+    body = facts_html(facts) + class_legend(model);
+    figures = curves_html(model, *findings);
+  } else {
+    note = fmt::format("To measure it, give data that has the label {}{}.",
+                       quote(model.label.factor.column),
+                       model.group.empty() ? "" : " and the group " + quote(model.group));
+  }
+  note += model.history.empty() ? " There is no learning curve, which takes validation rows."
+                                : " The learning curve is from training, and marks any early stop.";
+  return section("Quality", escape_html(note), body + gallery(figures + learning_curves(model)));
 }
 
 std::string dependence_figure(const Model& model, const Dependence& dependence) {
@@ -211,12 +220,7 @@ std::string report_html(const Model& model, const std::optional<Findings>& findi
   std::string html =
       fmt::format("{0}<title>Model of {1}</title></head><body>\n<h1>Model of {1}</h1><p>{2}</p>\n",
                   page_head, escape_html(model.label.factor.name()), description(model));
-  if (findings) html += quality_section(model, *findings);
-  html += section("Learning curves",
-                  model.history.empty() ? "None was recorded: that takes validation rows."
-                                        : "Where training stopped early, a dashed line marks the "
-                                          "last round that was kept.",
-                  gallery(learning_curves(model)));
+  html += quality_section(model, findings);
   html += importance_section(model, findings);
   if (findings) html += dependence_section(model, *findings);
   if (!model.trees.empty())
