@@ -139,6 +139,13 @@ def test_onnx_computes_terms_and_offsets_and_keeps_64_bits(frame, tmp_path):
         assert_close(run_exported(model, "onnx", rows, tmp_path), model.predict(rows), 1e-12)
 
 
+def test_a_code_is_a_position_among_the_sorted_levels(frame, tmp_path):
+    model = train(frame, "amount ~ city + factor(shop)")
+    codes = np.column_stack([frame[name].factorize(sort=True)[0] for name in model.columns])
+    model.export(tmp_path / "m.txt", format="lightgbm")
+    assert_close(lgb.Booster(model_file=tmp_path / "m.txt").predict(codes), model.predict(frame))
+
+
 def test_unseen_levels_are_missing_to_lightgbm(frame, tmp_path):
     model = train(frame, f"late ~ {TERMS}")
     rows = frame.assign(city="nowhere")
@@ -274,13 +281,11 @@ def test_the_best_iteration_is_kept(frame):
 
 def test_what_cannot_be_imported_is_an_error(frame):
     rows, y = frame[["x", "gap"]], frame["amount"]
-    accents = pd.DataFrame({"a": pd.Categorical(np.where(y > 0, "éa", "bb"))})
     mixed = as_categories(frame, ["city", "count"])
     for booster, cause in [
         (fit_xgboost(rows, y, booster="gblinear", verbosity=0)[0], "'gblinear' has no trees"),
         (fit_xgboost(rows, y > 0, objective="binary:hinge")[0], "no objective like"),
         (fit_xgboost(rows, frame[["amount", "size"]])[0], "several targets"),
-        (fit_xgboost(accents, y)[0], "'a' has levels that are not ASCII"),
         (fit_lightgbm(rows, y, linear_tree=True), "linear_tree"),
         (fit_lightgbm(rows, y, zero_as_missing=True), "zero_as_missing"),
         (fit_lightgbm(rows, y, reg_sqrt=True), "no objective like 'regression sqrt'"),
@@ -288,6 +293,18 @@ def test_what_cannot_be_imported_is_an_error(frame):
     ]:
         with pytest.raises(hr.DataError, match=f"cannot import the booster: .*{cause}"):
             hr.import_model(booster)
+
+
+def test_accented_levels_are_refused_from_releases_that_garble_them(tmp_path):
+    rows = pd.DataFrame({"a": ["éa", "bb"] * 50, "y": [2.5, 4.5] * 50})
+    model, path = train(rows, "y ~ a", objective="squared_error"), tmp_path / "m.json"
+    model.export(path, format="xgboost")
+    document = json.loads(path.read_text())
+    path.write_text(json.dumps({**document, "version": [3, 4, 0]}))
+    assert_close(hr.import_model(path).predict(rows), model.predict(rows))
+    path.write_text(json.dumps({**document, "version": [3, 2, 0]}))
+    with pytest.raises(hr.DataError, match="'a' has levels that are not ASCII"):
+        hr.import_model(path)
 
 
 def test_damaged_files_are_refused(frame, tmp_path):

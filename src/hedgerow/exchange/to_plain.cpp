@@ -2,10 +2,12 @@
 #include <cfloat>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/portable_math.h"
 #include "hedgerow/core/text.h"
+#include "hedgerow/exchange/number_list.h"
 #include "hedgerow/exchange/plain_model.h"
 #include "hedgerow/explain/importance.h"
 
@@ -70,13 +72,34 @@ void require_plain(const Feature& feature, const PlainColumn& column) {
   }
 }
 
-std::vector<uint32_t> level_codes(const Feature& feature, std::span<const uint32_t> bins) {
-  std::vector<uint32_t> codes;
-  for (const uint32_t bin : bins) {
-    const size_t end = bin > feature.common_levels ? feature.levels.size() : bin;
-    for (uint32_t code = bin - 1; code < end; ++code) codes.push_back(code);
+// Gives the column the feature's levels, and returns the code of each. They are sorted as pandas
+// sorts them, so that a frame's own codes are right even for a runtime that ignores the names.
+std::vector<uint32_t> assign_codes(const Feature& feature, PlainColumn& column) {
+  std::vector<std::tuple<double, std::string_view, size_t>> sorted;
+  for (const std::string& level : feature.levels) {
+    const double number = column.kind == Kind::number ? number_in(level, "a category") : 0;
+    sorted.emplace_back(number, level, sorted.size());
+  }
+  std::ranges::sort(sorted);
+  std::vector<uint32_t> codes(sorted.size());
+  column.categorical = true;
+  column.levels.clear();
+  for (const auto& [number, level, index] : sorted) {
+    codes[index] = column.levels.size();
+    column.levels.emplace_back(level);
   }
   return codes;
+}
+
+std::vector<uint32_t> codes_in(std::span<const uint32_t> bins, const Feature& feature,
+                               std::span<const uint32_t> codes) {
+  std::vector<uint32_t> members;
+  for (const uint32_t bin : bins) {
+    const auto own = codes.subspan(bin - 1, bin > feature.common_levels ? std::dynamic_extent : 1);
+    members.insert(members.end(), own.begin(), own.end());
+  }
+  std::ranges::sort(members);
+  return members;
 }
 
 void rename_columns(PlainModel& plain, std::string_view forbidden, const Context& context) {
@@ -172,11 +195,11 @@ PlainModel to_plain(const Model& model, const Limits& limits, const Context& con
   for (const Input& input : model.inputs)
     plain.columns.push_back({input.name, input.kind, input.kind == Kind::text});
   const auto inputs = inputs_by_feature(model);
+  std::vector<std::vector<uint32_t>> codes(model.features.size());
   for (size_t f = 0; f < model.features.size(); ++f) {
     const Feature& feature = model.features[f];
-    if (!feature.categorical || feature.term.size() > 1) continue;
-    plain.columns[inputs[f][0]].categorical = true;
-    plain.columns[inputs[f][0]].levels = feature.levels;
+    if (feature.categorical && feature.term.size() == 1)
+      codes[f] = assign_codes(feature, plain.columns[inputs[f][0]]);
   }
 
   plain.trees = binned_trees(model);
@@ -189,7 +212,7 @@ PlainModel to_plain(const Model& model, const Limits& limits, const Context& con
       node.column = inputs[f][0];
       require_plain(feature, plain.columns[node.column]);
       if (node.is_set) {
-        node.codes = level_codes(feature, node.codes);
+        node.codes = codes_in(node.codes, feature, codes[f]);
         continue;
       }
       if (std::isfinite(node.threshold)) used_bins[f].insert(static_cast<size_t>(node.threshold));

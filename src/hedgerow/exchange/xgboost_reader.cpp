@@ -95,14 +95,7 @@ void read_levels(const Json& levels, PlainColumn& column) {
     std::string& text = column.levels.emplace_back();
     for (const size_t end = index_at(levels, "offsets", code, values.size() + 1); next < end;
          ++next) {
-      // From pandas, XGBoost counts characters where it should count bytes.
-      if (number_of(values[next]) < 0) {
-        fail(ErrorKind::data,
-             "{} has levels that are not ASCII, which XGBoost does not store reliably; train it "
-             "on integer categories",
-             quote(column.name));
-      }
-      text += static_cast<char>(index_at(levels, "values", next, 128));
+      text += static_cast<char>(checked_index(number_of(values[next]) + 128, 256, "a byte") - 128);
     }
   }
 }
@@ -119,6 +112,20 @@ std::vector<PlainColumn> read_columns(const Json& learner, const Json& forest) {
     if (columns[c].categorical && !levels.empty()) read_levels(levels.at(c), columns[c]);
   }
   return columns;
+}
+
+// From pandas, older releases counted a level's characters where they should have counted bytes.
+void check_level_names(const Json& version, std::span<const PlainColumn> columns) {
+  if (std::pair(number_of(version.at(0)), number_of(version.at(1))) >= std::pair(3.0, 4.0)) return;
+  const auto is_ascii = [](const std::string& level) {
+    return std::ranges::all_of(level, [](char byte) { return static_cast<uint8_t>(byte) < 128; });
+  };
+  for (const PlainColumn& column : columns) {
+    if (std::ranges::all_of(column.levels, is_ascii)) continue;
+    fail(ErrorKind::data,
+         "{} has levels that are not ASCII, which XGBoost stores reliably only from 3.4",
+         quote(column.name));
+  }
 }
 
 // A code that no split lists need not go where a missing value does, so it must be a level too.
@@ -200,6 +207,7 @@ PlainModel read_xgboost(std::string_view bytes, const Context& context) {
   PlainModel plain;
   read_objective(learner, plain);
   plain.columns = read_columns(learner, forest);
+  check_level_names(document.at("version"), plain.columns);
   const Json& weights = list_at(booster.contains("weight_drop") ? booster : forest, "weight_drop");
   const size_t trees = count_best_trees(learner, forest, plain.intercepts.size(), context);
   for (size_t t = 0; t < trees; ++t) {
