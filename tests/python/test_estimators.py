@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 import hedgerow as hr
-from hedgerow.estimators import Classifier, Ranker, Regressor
+from hedgerow import Classifier, Ranker, Regressor
 
 without_groups = pytest.mark.filterwarnings("ignore:without group=:hedgerow.DataWarning")
 

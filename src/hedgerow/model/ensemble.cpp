@@ -26,7 +26,9 @@ Ensemble::Ensemble(const PrunedModel& pruned) : outputs_(pruned.model.outputs())
   block_cycles_ = cycles::test * static_cast<double>(set_count_);
 
   std::vector<const Tree*> by_output;
-  for (const Tree& tree : model.trees) by_output.push_back(&tree);
+  size_t nodes = 0;
+  for (const Tree& tree : model.trees) nodes += by_output.emplace_back(&tree)->nodes.size();
+  forks_ = Buffer<kernels::Fork>(nodes / 2);
   std::ranges::stable_sort(by_output, {}, &Tree::output);
   for (const Tree* tree : by_output) {
     Range& output = outputs_[tree->output];
@@ -80,28 +82,35 @@ std::vector<uint32_t> Ensemble::add_forks(const Tree& tree, const Crown& crown) 
   leaves_.resize(first_leaf + (crown.is_whole ? crown.exits() : tree.nodes.size() / 2 + 1));
   require_room(leaves_.size(), leaf_mark);
 
-  std::vector<uint32_t> places;
-  size_t next_fork = forks_.size();
+  std::vector<uint32_t> places(tree.nodes.size());
   size_t next_leaf = first_leaf;
-  for (size_t n = 0; n < tree.nodes.size(); ++n) {
-    if (!tree.nodes[n].is_leaf()) {
-      places.push_back(next_fork++);
+  // A walk waits mostly for memory, so each fork is followed by the likelier of its children.
+  for (std::vector<uint32_t> pending = {0}; !pending.empty();) {
+    const uint32_t n = pending.back();
+    const Node& node = tree.nodes[n];
+    pending.pop_back();
+    if (node.is_leaf()) {
+      const size_t leaf = crown.is_whole ? first_leaf + crown.seats[n].exit() : next_leaf++;
+      leaves_[leaf] = node.value;
+      places[n] = leaf_mark + leaf;
       continue;
     }
-    const size_t leaf = crown.is_whole ? first_leaf + crown.seats[n].exit() : next_leaf++;
-    leaves_[leaf] = tree.nodes[n].value;
-    places.push_back(leaf_mark + leaf);
+    places[n] = fork_count_++;
+    forks_[places[n]] = fork_for(tree, node);
+    const uint32_t rarer = tree.nodes[node.left].cover < tree.nodes[node.left + 1].cover ? 0 : 1;
+    pending.insert(pending.end(), {node.left + rarer, node.left + 1 - rarer});
   }
-  for (const Node& node : tree.nodes) {
+  for (size_t n = 0; n < places.size(); ++n) {
+    const Node& node = tree.nodes[n];
     if (node.is_leaf()) continue;
-    forks_.push_back(
-        {.feature = node.feature, .right_and_left = {places[node.left + 1], places[node.left]}});
-    set_test(tree, node, forks_.back());
+    forks_[places[n]].right_and_left[0] = places[node.left + 1];
+    forks_[places[n]].right_and_left[1] = places[node.left];
   }
   return places;
 }
 
-void Ensemble::set_test(const Tree& tree, const Node& node, kernels::Fork& fork) {
+kernels::Fork Ensemble::fork_for(const Tree& tree, const Node& node) {
+  kernels::Fork fork{.feature = node.feature};
   const FeaturePlan& feature = features_[node.feature];
   std::span<const uint32_t> set;
   if (feature.is_ordered) {
@@ -110,13 +119,13 @@ void Ensemble::set_test(const Tree& tree, const Node& node, kernels::Fork& fork)
     if (node.first == 0 || highest[node.first - 1] < INT64_MAX) {
       fork.first = node.first == 0 ? INT64_MIN : highest[node.first - 1] + 1;
       fork.reach = highest[node.first + node.count - 1] - fork.first;
-      return;
+      return fork;
     }
   } else {
     set = tree.set_of(node);
     fork.first = set.front();
     fork.reach = set.back() - set.front();
-    if (fork.reach + 1 == set.size()) return;
+    if (fork.reach + 1 == set.size()) return fork;
   }
   fork.offset = 64 * bits_.size();
   bits_.resize(bits_.size() + fork.reach / 64 + 1);
@@ -125,6 +134,7 @@ void Ensemble::set_test(const Tree& tree, const Node& node, kernels::Fork& fork)
     const uint64_t bit = fork.offset + bin - fork.first;
     bits_[bit / 64] |= uint64_t{1} << bit % 64;
   }
+  return fork;
 }
 
 // A set with most of the levels is made from all the rows, less the other levels.

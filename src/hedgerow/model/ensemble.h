@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "hedgerow/core/buffer.h"
 #include "hedgerow/core/range.h"
 #include "hedgerow/model/crown.h"
 #include "hedgerow/model/pruned_model.h"
@@ -46,7 +47,7 @@ class Ensemble {
   void add_feature(const Feature& feature, size_t bins);
   void add_tree(const Tree& tree);
   std::vector<uint32_t> add_forks(const Tree& tree, const Crown& crown);
-  void set_test(const Tree& tree, const Node& node, kernels::Fork& fork);
+  kernels::Fork fork_for(const Tree& tree, const Node& node);
   void add_sieve(const Tree& tree, const Crown& crown, TreePlan& plan);
   size_t count_toggles(const Node& node) const;
   kernels::Test test_for(const Tree& tree, const Node& node, size_t& last_total);
@@ -62,7 +63,8 @@ class Ensemble {
   std::vector<uint32_t> roots_;
   std::vector<double> leaves_;  // by exit, for a tree that is all crown
 
-  std::vector<kernels::Fork> forks_;
+  Buffer<kernels::Fork> forks_;  // on huge pages, if they are many
+  size_t fork_count_ = 0;
   std::vector<uint64_t> bits_ = {1};
 
   std::vector<kernels::Toggle> toggles_;

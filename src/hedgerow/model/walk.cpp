@@ -14,14 +14,16 @@ void walk(const Fork* forks, std::span<uint32_t> places, KeyOf key_of, GoesLeft 
     count += places[walker] < leaf_mark ? 1 : 0;
   }
   while (count > 0) {
-    size_t kept = 0;
     for (const uint32_t walker : std::span(moving, count)) {
       const Fork& fork = forks[places[walker]];
-      const uint32_t next =
+      places[walker] =
           fork.right_and_left[goes_left(fork, key_of(fork.feature, walker) - fork.first)];
-      places[walker] = next;
+    }
+    // In a loop of its own, since the steps' loads would wait to learn where these stores go.
+    size_t kept = 0;
+    for (const uint32_t walker : std::span(moving, count)) {
       moving[kept] = walker;
-      kept += next < leaf_mark ? 1 : 0;
+      kept += places[walker] < leaf_mark ? 1 : 0;
     }
     count = kept;
   }
