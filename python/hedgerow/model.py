@@ -73,7 +73,8 @@ class Model:
 
         `raw` gives the scores before the link function: log-odds, for two classes.
         """
-        return predict(self._native, data, raw, threads)
+        values: npt.NDArray[np.float64] = predict(self._native, data, raw, threads)
+        return values
 
     def evaluate(
         self, data: Any, *, label: Any = None, weight: Any = None, threads: int | None = None

@@ -22,8 +22,9 @@ std::vector<std::string_view> words_of(std::string_view text, std::string_view s
 std::vector<double> numbers_in(std::string_view text, std::string_view what) {
   std::vector<double> numbers;
   for (const std::string_view word : words_of(text, " ,:[]()")) {
-    const char* end = word.data() + word.size();
-    if (fast_float::from_chars(word.data(), end, numbers.emplace_back()).ptr != end)
+    const char* first = &word.front();
+    const char* end = first + word.size();
+    if (fast_float::from_chars(first, end, numbers.emplace_back()).ptr != end)
       fail(ErrorKind::data, "{} has {}, which is not a number", what, quote(word));
   }
   return numbers;

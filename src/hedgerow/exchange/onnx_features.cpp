@@ -142,7 +142,8 @@ Value OnnxFeatures::number_combinations(const Feature& feature) {
     distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
     numbers.push_back(number_levels(feature.term[f], distinct));
     counts.push_back(distinct.size());
-    if ((combinations *= static_cast<double>(distinct.size() + 1)) > 0x1p62)
+    combinations *= static_cast<double>(distinct.size() + 1);
+    if (combinations > 0x1p62)
       fail(ErrorKind::data, "{} has too many combinations of levels", quote(feature.name()));
     for (size_t i = 0; i < own.size(); ++i) {
       const int64_t number = std::ranges::lower_bound(distinct, own[i]) - distinct.begin() + 1;

@@ -79,7 +79,8 @@ std::string statistic_question(const Model& model, const Feature& feature, const
   if (node.first == missing_bin) names.emplace_back("unseen");
   size_t total = names.size();
   for (size_t k = 0; k < statistic.keys.size(); ++k) {
-    if (statistic.bins[k] - node.first < node.count && total++ < most_names)
+    if (statistic.bins[k] - node.first < node.count &&
+        total++ < most_names / statistic.sources.size())
       names.push_back(key_text(model, statistic, statistic.keys[k]));
   }
   return fmt::format("{} in {}, by {}", printable(term_name(feature.term)), listed(names, total),
