@@ -11,20 +11,13 @@ import numpy.typing as npt
 import pyarrow as pa
 import scipy.sparse
 
+from cases import Rows, Settings
+
 Array = npt.NDArray[Any]
 
 BINS = 255
 LEAF_ROWS = 20
-
-
-@dataclass(frozen=True)
-class Settings:
-    trees: int
-    learning_rate: float
-    max_depth: int | None
-    max_leaves: int | None
-    splits: str
-    threads: int
+RATE = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,12 +30,16 @@ class Fit:
 class Contender:
     library: str
     mode: str
-    encode: Callable[[pa.Table], Any]  # not timed
-    fit: Callable[[Any, Array, list[int], Settings], Fit]
+    encode: Callable[[Any], Any]  # not timed
+    fit: Callable[[Rows, list[int], Settings], Fit]
 
 
-def category_positions(table: pa.Table) -> list[int]:
-    return [i for i, field in enumerate(table.schema) if pa.types.is_dictionary(field.type)]
+def category_positions(table: Any) -> list[int]:
+    return [
+        i
+        for i, field in enumerate(getattr(table, "schema", []))
+        if pa.types.is_dictionary(field.type)
+    ]
 
 
 def _values(column: pa.ChunkedArray) -> Array:
@@ -51,7 +48,9 @@ def _values(column: pa.ChunkedArray) -> Array:
     return np.asarray(numbers.to_numpy(zero_copy_only=False), np.float32)
 
 
-def _codes(table: pa.Table) -> Array:
+def _codes(table: Any) -> Any:
+    if scipy.sparse.issparse(table):
+        return table
     return np.column_stack([_values(column) for column in table.columns])
 
 
@@ -70,17 +69,30 @@ def _one_hot(table: pa.Table) -> scipy.sparse.csr_matrix:
     return scipy.sparse.csr_matrix((values.ravel(), indices.ravel(), starts), (len(table), width))
 
 
-def _hedgerow(x: Any, y: Array, _categories: list[int], settings: Settings) -> Fit:
+def _frame(table: Any) -> Any:
+    """Columns that lie apart, with categories as integers."""
+    if scipy.sparse.issparse(table):
+        return table.tocsc()
+    frame = table.to_pandas()
+    return frame.assign(**{name: frame[name].cat.codes for name in frame.select_dtypes("category")})
+
+
+def _hedgerow(rows: Rows, _categories: list[int], settings: Settings) -> Fit:
     import hedgerow as hr
 
     model = hr.train(
-        x,
-        label=y,
+        rows.x,
+        label=rows.y,
+        weight=rows.weight,
+        group=rows.group,
+        objective=settings.objective,
         trees=settings.trees,
-        learning_rate=settings.learning_rate,
+        learning_rate=RATE,
         max_depth=settings.max_depth,
         max_leaves=settings.max_leaves,
         categorical_splits=settings.splits,
+        row_sample=settings.row_sample,
+        column_sample=settings.column_sample,
         max_bins=BINS,
         min_leaf_rows=LEAF_ROWS,
         threads=settings.threads,
@@ -89,50 +101,76 @@ def _hedgerow(x: Any, y: Array, _categories: list[int], settings: Settings) -> F
     return Fit(model.predict)
 
 
-def _lightgbm(
-    x: Any, y: Array, categories: list[int], settings: Settings, mode: dict[str, bool]
-) -> Fit:
+# In LightGBM, XGBoost and CatBoost.
+_OBJECTIVES = {
+    "logistic": ("binary", "binary:logistic", "Logloss"),
+    "squared_error": ("regression", "reg:squarederror", "RMSE"),
+    "softmax": ("multiclass", "multi:softprob", "MultiClass"),
+    "lambdarank": ("lambdarank", "rank:ndcg", "LambdaMart"),
+}
+
+
+def _classes(rows: Rows, settings: Settings) -> dict[str, int]:
+    return {"num_class": int(rows.y.max()) + 1} if settings.objective == "softmax" else {}
+
+
+def _lightgbm(rows: Rows, categories: list[int], settings: Settings, mode: dict[str, bool]) -> Fit:
     import lightgbm
 
     parameters = {
-        "objective": "binary",
-        "learning_rate": settings.learning_rate,
+        "objective": _OBJECTIVES[settings.objective][0],
+        "learning_rate": RATE,
         "max_depth": settings.max_depth or -1,
         "num_leaves": settings.max_leaves or 2 ** (settings.max_depth or 0),
         "max_bin": BINS,
         "min_data_in_leaf": LEAF_ROWS,
         "max_cat_to_onehot": 2**30 if settings.splits == "one_hot" else 4,
+        "bagging_fraction": settings.row_sample,
+        "bagging_freq": int(settings.row_sample < 1),
+        "feature_fraction": settings.column_sample,
         "num_threads": settings.threads,
         "verbose": -1,
+        **_classes(rows, settings),
         **mode,
     }
     start = time.perf_counter()
-    categories = [] if scipy.sparse.issparse(x) else categories
-    data = lightgbm.Dataset(x, y, categorical_feature=categories, params=parameters).construct()
+    data = lightgbm.Dataset(
+        rows.x,
+        rows.y,
+        weight=rows.weight,
+        group=None if rows.group is None else np.bincount(rows.group),
+        categorical_feature=[] if scipy.sparse.issparse(rows.x) else categories,
+        params=parameters,
+    ).construct()
     binning = time.perf_counter() - start
     model = lightgbm.train(parameters, data, settings.trees)
     return Fit(lambda test: np.asarray(model.predict(test)), binning)
 
 
-def _xgboost(x: Any, y: Array, categories: list[int], settings: Settings) -> Fit:
+def _xgboost(rows: Rows, categories: list[int], settings: Settings) -> Fit:
     import xgboost
 
     parameters = {
-        "objective": "binary:logistic",
-        "eta": settings.learning_rate,
+        "objective": _OBJECTIVES[settings.objective][1],
+        "eta": RATE,
         "max_depth": settings.max_depth or 0,
         "max_leaves": settings.max_leaves or 0,
         "grow_policy": "lossguide" if settings.max_leaves else "depthwise",
         "max_bin": BINS,
         "max_cat_to_onehot": 2**30 if settings.splits == "one_hot" else 4,
+        "subsample": settings.row_sample,
+        "colsample_bytree": settings.column_sample,
         "nthread": settings.threads,
+        **_classes(rows, settings),
     }
     start = time.perf_counter()
-    types = ["c" if i in categories else "q" for i in range(x.shape[1])]
+    types = ["c" if i in categories else "q" for i in range(rows.x.shape[1])]
     data = xgboost.QuantileDMatrix(
-        x,
-        y,
-        feature_types=None if scipy.sparse.issparse(x) else types,
+        rows.x,
+        rows.y,
+        weight=rows.weight,
+        qid=rows.group,
+        feature_types=None if scipy.sparse.issparse(rows.x) else types,
         enable_categorical=True,
         max_bin=BINS,
         nthread=settings.threads,
@@ -141,19 +179,61 @@ def _xgboost(x: Any, y: Array, categories: list[int], settings: Settings) -> Fit
     return Fit(xgboost.train(parameters, data, settings.trees).inplace_predict, binning)
 
 
-def contenders(expandable: bool) -> list[Contender]:
-    """`expandable` says that one-hot columns would give the same splits as category codes."""
-    encodings: dict[str, Callable[[pa.Table], Any]] = {"matrix": _codes}
-    if expandable:
+def _catboost(rows: Rows, categories: list[int], settings: Settings, symmetric: bool) -> Fit:
+    import catboost
+
+    shape: dict[str, Any] = {
+        "depth": settings.max_depth or ((settings.max_leaves or 0) - 1).bit_length()
+    }
+    if not symmetric:
+        shape.update(grow_policy="Depthwise", min_data_in_leaf=LEAF_ROWS)
+    sampling = {"bootstrap_type": "Bernoulli", "subsample": settings.row_sample}
+    model = catboost.CatBoost(
+        {
+            "loss_function": _OBJECTIVES[settings.objective][2],
+            "iterations": settings.trees,
+            "learning_rate": RATE,
+            "boosting_type": "Plain",
+            "leaf_estimation_iterations": 1,
+            "one_hot_max_size": 1024 if settings.splits == "one_hot" else 4,
+            "max_ctr_complexity": 1,
+            "rsm": settings.column_sample,
+            "border_count": BINS - 1,
+            "thread_count": settings.threads,
+            "logging_level": "Silent",
+            "allow_writing_files": False,
+            **(sampling if settings.row_sample < 1 else {"bootstrap_type": "No"}),
+            **shape,
+        }
+    )
+    start = time.perf_counter()
+    data = catboost.Pool(rows.x, rows.y, categories, weight=rows.weight, group_id=rows.group)
+    data.quantize(border_count=BINS - 1)
+    binning = time.perf_counter() - start
+    model.fit(data)
+    kind = "Probability" if settings.objective == "softmax" else "RawFormulaVal"
+    return Fit(partial(model.predict, prediction_type=kind), binning)
+
+
+def contenders(x: Any, settings: Settings) -> list[Contender]:
+    is_sparse = scipy.sparse.issparse(x)
+    encodings: dict[str, Callable[[Any], Any]] = {"CSR" if is_sparse else "matrix": _codes}
+    if settings.splits == "one_hot" and category_positions(x):
         encodings["one-hot CSR"] = _one_hot
-    result = [Contender("hedgerow", "table", lambda table: table, _hedgerow)]
+    result = [
+        Contender("hedgerow", "CSR" if is_sparse else "table", lambda table: table, _hedgerow)
+    ]
     for name, encode in encodings.items():
         for layout in ("row", "col"):
-            forced = {f"force_{layout}_wise": True}
+            # Its search for bundles takes time and memory that grow as the square of the width.
+            forced = {f"force_{layout}_wise": True, "enable_bundle": not is_sparse}
             plain = partial(_lightgbm, mode=forced)
             quantized = partial(_lightgbm, mode={**forced, "use_quantized_grad": True})
             mode = f"{name}, {layout}-wise"
             result.append(Contender("LightGBM", mode, encode, plain))
             result.append(Contender("LightGBM quantized", mode, encode, quantized))
         result.append(Contender("XGBoost", name, encode, _xgboost))
+    for symmetric in (True, False):
+        mode = "symmetric" if symmetric else "depthwise"
+        result.append(Contender("CatBoost", mode, _frame, partial(_catboost, symmetric=symmetric)))
     return result

@@ -1,163 +1,165 @@
-"""Times binning plus training for hedgerow, LightGBM and XGBoost on one binary task.
+"""Times binning plus training for hedgerow, LightGBM, XGBoost and CatBoost, on a grid of cases.
 
-Each run has a process of its own and starts from data in memory, in the form that its library
-takes. A short trial of every mode picks each peer's fastest for the full run.
+Each run has a process of its own, under a cap on memory, and starts from data in memory in the
+form that its library takes. A short trial on part of the rows picks each peer's fastest mode. A
+peer is stopped once it has taken longer than the fastest peer so far.
 """
 
 import argparse
 import dataclasses
 import importlib
+import json
 import multiprocessing
 import os
-import re
-import tempfile
+import resource
+import signal
 import time
-from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
-from sklearn.metrics import roc_auc_score
 
-import generate
-from contenders import Settings, category_positions, contenders
+from cases import CASES, Rows, Settings, as_rows, measure
+from contenders import Contender, category_positions, contenders
 
 TRIAL_TREES = 8
-
-
-@dataclasses.dataclass(frozen=True)
-class Task:
-    path: Path  # an Arrow file: the training rows, then the test rows
-    train_rows: int
-    label: str
-    expandable: bool
+TRIAL_SHARE = 8  # a trial has one part in this many of a large table's rows
+MEMORY_CAP = 16 << 30
+FIRST_TIME_CAP = 300
 
 
 @dataclasses.dataclass(frozen=True)
 class Result:
     seconds: float
-    binning_seconds: float
-    peak_mb: float
-    auc: float
+    binning_seconds: float = 0
+    metric: str = ""  # none if the run was stopped, or was a trial
+    failure: str = ""
+
+
+def _run_here(
+    contender: Contender,
+    train: Rows,
+    test: Rows | None,
+    settings: Settings,
+    cap: float,
+    pipe: Connection,
+) -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    categories = category_positions(train.x)
+    train = dataclasses.replace(train, x=contender.encode(train.x))
+    runs: list[Result] = []
+    try:
+        # A short run is repeated, since other load on the machine can only add time.
+        while len(runs) < (5 if test else 1) and sum(run.seconds for run in runs) < 3:
+            signal.setitimer(signal.ITIMER_REAL, cap if cap > 3 else 10)
+            start = time.perf_counter()
+            fit = contender.fit(train, categories, settings)
+            runs.append(Result(time.perf_counter() - start, fit.binning_seconds))
+    except Exception as error:
+        pipe.send(Result(float("inf"), failure=f"failed: {str(error)[:60]}"))
+        return
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    metric = (
+        measure(settings.objective, test, fit.predict(contender.encode(test.x))) if test else ""
+    )
+    pipe.send(dataclasses.replace(min(runs, key=lambda run: run.seconds), metric=metric))
+
+
+def _run(
+    contender: Contender, train: Rows, test: Rows | None, settings: Settings, cap: float
+) -> Result:
+    importlib.import_module(contender.library.split()[0].lower())
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(
+        target=_run_here, args=(contender, train, test, settings, cap, theirs)
+    )
+    process.start()
+    process.join()
+    if ours.poll():
+        result: Result = ours.recv()
+        return result
+    was_stopped = process.exitcode == -signal.SIGALRM
+    return Result(float("inf"), failure=f"over {cap:.1f}" if was_stopped else "crashed")
+
+
+def _fastest_mode(modes: list[Contender], train: Rows, settings: Settings) -> Contender:
+    part = train[: max(len(train.y) // TRIAL_SHARE, 30_000)]
+
+    def projected_seconds(contender: Contender) -> float:
+        trial = _run(contender, part, None, dataclasses.replace(settings, trees=TRIAL_TREES), 20)
+        return (
+            trial.binning_seconds
+            + (trial.seconds - trial.binning_seconds) * settings.trees / TRIAL_TREES
+        )
+
+    return modes[0] if len(modes) == 1 else min(modes, key=projected_seconds)
 
 
 def _read(path: str) -> pa.Table:
     return pyarrow.parquet.read_table(path) if ".parquet" in path else pyarrow.csv.read_csv(path)
 
 
-def _prepare(arguments: argparse.Namespace, path: Path) -> Task:
-    if arguments.data in generate.SHAPES:
-        make = generate.SHAPES[arguments.data]
-        train = make(arguments.rows, arguments.seed)
-        test = make(min(arguments.rows, 200_000), arguments.seed + 1)
-    elif arguments.test:
-        train, test = _read(arguments.data), _read(arguments.test)
-    else:
-        rows = _read(arguments.data)
-        train, test = rows[: len(rows) * 9 // 10], rows[len(rows) * 9 // 10 :]
-    table = pa.concat_tables([train, test.select(train.column_names).cast(train.schema)])
-    for i, field in enumerate(table.schema):
-        column = table.column(i).combine_chunks()
-        if field.name == arguments.label:
-            column = pc.equal(column, pc.max(column))
-        elif pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
-            column = column.dictionary_encode()
-        table = table.set_column(i, field.name, column)
-    with pa.ipc.new_file(path, table.schema) as writer:
-        writer.write_table(table)
-    expandable = arguments.splits == "one_hot" and bool(category_positions(table))
-    return Task(path, len(train), arguments.label, expandable)
+def _load(name: str, arguments: argparse.Namespace) -> tuple[Rows, Rows]:
+    if name.startswith("airline") and arguments.airline:
+        train, test = map(_read, arguments.airline)
+        both = as_rows(pa.concat_tables([train, test.cast(train.schema)]), "dep_delayed_15min")
+        return both[: len(train)], both[len(train) :]
+    rows = round(CASES[name].rows * arguments.scale)
+    make = CASES[name].make
+    return as_rows(make(rows, arguments.seed)), as_rows(
+        make(min(rows, 200_000), arguments.seed + 1)
+    )
 
 
-def _peak_mb() -> float:
-    found = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    assert found
-    return int(found[1]) * 1024 / 1e6
-
-
-def _run_here(task: Task, index: int, settings: Settings) -> Result:
-    contender = contenders(task.expandable)[index]
-    importlib.import_module(contender.library.split()[0].lower())  # outside the timing
-    table = pa.ipc.open_file(pa.memory_map(str(task.path))).read_all()
-    y = table[task.label].to_numpy().astype("float32")
-    table = table.drop_columns(task.label)
-    categories = category_positions(table)
-    train = contender.encode(table[: task.train_rows])
-    test = contender.encode(table[task.train_rows :])
-    del table
-    pa.default_memory_pool().release_unused()
-    Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from here
-
-    start = time.perf_counter()
-    fit = contender.fit(train, y[: task.train_rows], categories, settings)
-    seconds = time.perf_counter() - start
-    peak = _peak_mb()
-    auc = roc_auc_score(y[task.train_rows :], fit.predict(test))
-    return Result(seconds, fit.binning_seconds, peak, auc)
-
-
-def _run(task: Task, index: int, settings: Settings) -> Result:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_run_here, task, index, settings).result()
-
-
-def _fastest_mode(task: Task, modes: list[int], settings: Settings) -> int:
-    def projected_seconds(index: int) -> float:
-        trial = _run(task, index, dataclasses.replace(settings, trees=TRIAL_TREES))
-        per_tree = (trial.seconds - trial.binning_seconds) / TRIAL_TREES
-        return trial.binning_seconds + per_tree * settings.trees
-
-    return modes[0] if len(modes) == 1 else min(modes, key=projected_seconds)
-
-
-def _parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help=f"a CSV or Parquet file, or one of {list(generate.SHAPES)}")
-    parser.add_argument("--test", help="a file of test rows (default: the last tenth of the data)")
-    parser.add_argument("--label", default=generate.LABEL, help="a column of two values")
-    parser.add_argument("--synthetic", action="store_true", help="the file's labels are made up")
-    parser.add_argument("--rows", type=int, default=1_000_000, help="of generated data")
-    parser.add_argument("--seed", type=int, default=1, help="of generated data")
-    parser.add_argument("--trees", type=int, default=100)
-    parser.add_argument("--learning-rate", type=float, default=0.1)
-    parser.add_argument("--max-depth", type=int, help="default: 10, unless --max-leaves is given")
-    parser.add_argument("--max-leaves", type=int)
-    parser.add_argument("--splits", choices=["one_hot", "set"], default="one_hot")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--only", nargs="+", metavar="LIBRARY", help="as named in the output")
-    return parser.parse_args()
+def _compare(name: str, arguments: argparse.Namespace) -> dict[str, object]:
+    train, test = _load(name, arguments)
+    settings = dataclasses.replace(CASES[name].settings, threads=arguments.threads)
+    field = contenders(train.x, settings)
+    results: dict[str, Result] = {}
+    for library in arguments.only or dict.fromkeys(c.library for c in field):
+        contender = _fastest_mode([c for c in field if c.library == library], train, settings)
+        peers = [result.seconds for peer, result in results.items() if peer != "hedgerow"]
+        result = results[library] = _run(
+            contender, train, test, settings, min([FIRST_TIME_CAP, *peers])
+        )
+        ratio = result.seconds / next(iter(results.values())).seconds
+        timing = f"{result.failure} |" if result.failure else f"{result.seconds:.3g} | {ratio:.1f}"
+        print(
+            f"| {name} | {len(train.y):,} | {library} | {contender.mode} | {timing} | {result.metric} |",
+            flush=True,
+        )
+    return {
+        library: dataclasses.asdict(result)
+        for library, result in results.items()
+        if not result.failure
+    }
 
 
 def main() -> None:
-    arguments = _parse_arguments()
-    settings = Settings(
-        trees=arguments.trees,
-        learning_rate=arguments.learning_rate,
-        max_depth=arguments.max_depth or (None if arguments.max_leaves else 10),
-        max_leaves=arguments.max_leaves,
-        splits=arguments.splits,
-        threads=arguments.threads,
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"default: all of {', '.join(CASES)}")
+    parser.add_argument("--airline", nargs=2, metavar=("TRAIN", "TEST"), help="files for its cases")
+    parser.add_argument("--scale", type=float, default=1, help="of the numbers of generated rows")
+    parser.add_argument("--seed", type=int, default=1, help="of generated data")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--only", nargs="+", metavar="LIBRARY", help="as named in the output")
+    parser.add_argument(
+        "--json", type=Path, help="a file in which to add the results, for chart.py"
     )
-    with tempfile.TemporaryDirectory() as folder:
-        task = _prepare(arguments, Path(folder) / "rows.arrow")
-        synthetic = arguments.synthetic or arguments.data in generate.SHAPES
-        print(f"{task.train_rows:,} rows{', synthetic labels' if synthetic else ''}; {settings}\n")
-        print("| Library | Input and mode | Seconds | x hedgerow | Peak MB | Test AUC |")
-        print("|---|---|---|---|---|---|")
-        field = contenders(task.expandable)
-        own_seconds = float("nan")
-        for library in arguments.only or dict.fromkeys(c.library for c in field):
-            modes = [i for i, contender in enumerate(field) if contender.library == library]
-            index = _fastest_mode(task, modes, settings)
-            result = _run(task, index, settings)
-            if library == "hedgerow":
-                own_seconds = result.seconds
-            print(
-                f"| {library} | {field[index].mode} | {result.seconds:.2f} "
-                f"| {result.seconds / own_seconds:.1f} | {result.peak_mb:,.0f} | {result.auc:.4f} |"
-            )
+    arguments = parser.parse_args()
+    print(
+        "| Case | Rows | Library | Input and mode | Seconds | Ratio | Test metric |\n"
+        + "|---" * 7
+        + "|",
+        flush=True,
+    )
+    for name in arguments.cases or CASES:
+        result = _compare(name, arguments)
+        if arguments.json:
+            earlier = json.loads(arguments.json.read_text()) if arguments.json.exists() else {}
+            arguments.json.write_text(json.dumps({**earlier, name: result}))
 
 
 if __name__ == "__main__":

@@ -17,5 +17,10 @@ def write(text: str) -> None:
         print(text, end="", file=sys.stderr, flush=True)
 
 
+def say(text: str) -> None:
+    """A line of its own, in place of any progress bar."""
+    write(f"\r\x1b[K{text}\n" if columns() else f"{text}\n")
+
+
 def warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)

@@ -23,6 +23,10 @@ struct Setup {
                         start_from != nullptr ? &start_from->model() : nullptr};
     if (!objective.is_none()) setup.objective = std::bind_front(&Setup::derive, this);
     if (!after_round.is_none()) setup.after_round = std::bind_front(&Setup::should_stop, this);
+    setup.announce = [this](std::string_view choice) {
+      const nb::gil_scoped_acquire lock;
+      if (verbose) nb::module_::import_("hedgerow._console").attr("say")(std::string(choice));
+    };
     return setup;
   }
 

@@ -72,7 +72,8 @@ TEST(OneModel, BestFirstWithWeightsAndOutliers) {
 TEST(OneModel, EarlyStoppingOnAFraction) {
   for (const char* metric : {"auc", "log_loss"}) {
     expect_one_model(make_sample(6'000, 3), std::string("event") + sample_terms,
-                     {.learning_rate = 0.5,
+                     {.trees = 100,
+                      .learning_rate = 0.5,
                       .weight = "weight",
                       .valid = "0.2",
                       .early_stopping = 3,
@@ -100,6 +101,10 @@ TEST(OneModel, EveryObjective) {
   }
   expect_one_model(rows, "few ~ smooth + many + amount",
                    {.trees = 4, .class_weight = {"balanced"}, .valid = "0.2"});
+}
+
+TEST(OneModel, WithEverythingChosen) {
+  expect_one_model(make_sample(700, 12), "event ~ smooth + few + many + crowd", {});
 }
 
 TEST(OneModel, ConstraintsAndSampledColumns) {

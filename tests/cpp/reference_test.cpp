@@ -23,7 +23,10 @@ class Reference : public testing::TestWithParam<Case> {};
 TEST_P(Reference, GrowsTheSameTreesAndScoresAlike) {
   Parameters parameters = GetParam().parameters;
   const Dataset data = dataset_of(make_sample(GetParam().rows, 1));
-  const std::string formula = GetParam().label + sample_terms;
+  // The reference has no statistics, which `auto` would add for the categories with thin levels.
+  const std::string formula =
+      GetParam().label + sample_terms +
+      (parameters.categorical_splits == "auto" ? " - many - crowd + factor(small)" : "");
   const Model model = train(data, formula, parameters);
   const ReferenceFit expected =
       reference_fit(model, reference_rows(model, data, parameters.weight), parameters);
@@ -60,7 +63,10 @@ INSTANTIATE_TEST_SUITE_P(
              20'000,
              {.trees = 12, .max_leaves = 90, .categorical_splits = "set"}},
         Case{"both_limits", "amount", 9'000, {.trees = 10, .max_depth = 5, .max_leaves = 20}},
-        Case{"weights", "event", 9'000, {.trees = 10, .weight = "weight"}},
+        Case{"weights",
+             "event",
+             9'000,
+             {.trees = 10, .categorical_splits = "set", .weight = "weight"}},
         Case{"regularised",
              "amount",
              9'000,

@@ -64,17 +64,36 @@ def test_huge_labels_do_not_spoil_the_other_rows(spread, l2):
 
 @pytest.mark.filterwarnings("ignore::hedgerow.DataWarning")
 @pytest.mark.parametrize(
-    "name",
-    ["adult", "airline", "bank-full", "higgs", "california_housing", "diamonds", "bike_hour"],
+    ("name", "setting", "most"),
+    [
+        *(
+            (name, "matched", 1.01)
+            for name in (
+                "adult",
+                "airline",
+                "amazon_access",
+                "bank-full",
+                "bike_hour",
+                "california_housing",
+                "covertype",
+                "diamonds",
+                "mammography",
+            )
+        ),
+        ("higgs", "matched", 1.02),  # 500 test rows
+        ("amazon_access", "default", 1.02),
+        ("bank-full", "default", 1.01),
+    ],
 )
-def test_loss_is_near_lightgbms_at_matched_settings(shared, name):
-    peers = pd.read_csv(shared / "accuracy/peers.csv").set_index(
-        ["set", "library", "setting", "metric"]
+def test_loss_is_near_the_peers(shared, name, setting, most):
+    matched = setting == "matched"
+    model = hr.train(
+        shared / "accuracy" / name / "train.parquet", "target ~ .", trees=100 if matched else None
     )
-    model = hr.train(shared / "accuracy" / name / "train.parquet", "target ~ .")
-    result = model.evaluate(shared / "accuracy" / name / "test.parquet")
     metric = "log_loss" if model.classes else "rmse"
-    assert (
-        result[metric]
-        <= 1.02 * peers["value"][name, "lightgbm", "matched", metric.replace("_", "")]
+    peers = pd.read_csv(shared / "accuracy/peers.csv").set_index(
+        ["set", "setting", "metric", "library"]
     )
+    losses = peers["value"].sort_index()[name, setting, metric.replace("_", "")]
+    result = model.evaluate(shared / "accuracy" / name / "test.parquet")
+    assert result[metric] <= most * (losses["lightgbm"] if matched else losses.min())

@@ -14,7 +14,7 @@ ROWS = 6000
 TRAIN, TEST = slice(0, 4000), slice(4000, ROWS)
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(ROWS, 5))
-SIGNAL = X[:, 0] / 2 + np.sin(X[:, 1]) * X[:, 2] / 2
+SIGNAL = X[:, 0] / 2 + np.sin(X[:, 1]) * (1 + X[:, 2]) / 2
 WEIGHT = RNG.integers(1, 5, ROWS) / 2
 HEAVY_TAILED = 3 * SIGNAL + RNG.standard_t(2, ROWS)
 COUNTS = RNG.poisson(np.exp(SIGNAL)).astype(float)

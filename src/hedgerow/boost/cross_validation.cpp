@@ -1,24 +1,14 @@
 #include "hedgerow/boost/cross_validation.h"
 
+#include <utility>
+
+#include "hedgerow/boost/lots.h"
 #include "hedgerow/boost/tuning.h"
 #include "hedgerow/boost/validator.h"
 #include "hedgerow/core/error.h"
-#include "hedgerow/data/row_hash.h"
 
 namespace hedgerow {
 namespace {
-
-RowMarks rows_of_fold(const Problem& problem, uint64_t fold, uint64_t folds, int64_t seed,
-                      Context& context) {
-  const Table identities = problem.identities();
-  RowMarks marks(identities.batches.size());
-  context.parallel_for(marks.size(), [&](size_t b) {
-    // Not the seed of a validation fraction, which may then be taken from the rest.
-    for (const uint64_t hash : hash_rows(identities.batches[b], ~seed))
-      marks[b].push_back(hash % folds == fold);
-  });
-  return marks;
-}
 
 Fold judge(const Model& model, const Examples& held, uint64_t rows, const Job& job) {
   const Binner binner(model.features);
@@ -42,10 +32,13 @@ std::vector<Fold> cross_validate(const Dataset& data, std::string_view formula, 
     const Problem whole = pose_problem(data, formula, parameters, job);
     const int64_t all_rows = job.collective.total(static_cast<int64_t>(whole.train.table.rows()));
     std::vector<Fold> results;
+    const Lots lots(whole.train, !whole.model.group.empty(), job);
     for (int64_t fold = 0; fold < folds; ++fold) {
       Problem problem = whole;
       const Examples held = problem.hold_out(
-          rows_of_fold(whole, fold, folds, parameters.seed, job.context), job.context);
+          lots.mark(hash_combine(4, parameters.seed),
+                    [&](uint64_t lot) { return std::cmp_equal(lot % folds, fold); }),
+          job.context);
       const int64_t rows = job.collective.total(static_cast<int64_t>(held.table.rows()));
       if (rows == 0 || rows == all_rows)
         fail(ErrorKind::data, "{} has too few distinct rows or groups for {} folds",

@@ -180,6 +180,15 @@ void drop_weightless_rows(Examples& examples, Context& context) {
   });
 }
 
+// The columns by whose hash rows are held out: their group if they have one, or else all.
+Table identities_of(const Problem& problem) {
+  Table table = problem.train.table;
+  for (Batch& batch : table.batches) {
+    if (!problem.model.group.empty()) batch.columns = {batch.columns.back()};
+  }
+  return table;
+}
+
 void require_rows(const Problem& problem, const std::string& source, const Parameters& parameters,
                   Collective& collective) {
   if (collective.total(static_cast<int64_t>(problem.train.table.rows())) == 0) {
@@ -232,14 +241,6 @@ void read_rows(Problem& problem, const Dataset& data, std::string_view formula,
 
 }  // namespace
 
-Table Problem::identities() const {
-  Table table = train.table;
-  for (Batch& batch : table.batches) {
-    if (!model.group.empty()) batch.columns = {batch.columns.back()};
-  }
-  return table;
-}
-
 Examples Problem::hold_out(const RowMarks& marks, Context& context) {
   Examples held{side_of(train.table, marks, true, context), train.features};
   train.table = side_of(train.table, marks, false, context);
@@ -260,9 +261,9 @@ Problem pose_problem(const Dataset& data, std::string_view formula, const Parame
     if (problem.valid) drop_weightless_rows(*problem.valid, context);
   }
   if (plan.fraction)
-    problem.valid = problem.hold_out(
-        hashed_rows(problem.identities(), *plan.fraction, parameters.seed, context, job.collective),
-        context);
+    problem.valid = problem.hold_out(hashed_rows(identities_of(problem), *plan.fraction,
+                                                 parameters.seed, context, job.collective),
+                                     context);
   require_rows(problem, data.source().description(), parameters, job.collective);
   if (problem.is_continued) return problem;
 

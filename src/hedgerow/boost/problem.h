@@ -21,9 +21,6 @@ struct Problem {
   std::vector<std::set<std::string>> circles;  // of columns that may interact
   Table statistic_bins;                        // see BinnedTable
 
-  // The columns by whose hash rows are held out: their group if they have one, or else all.
-  Table identities() const;
-
   // Moves the marked rows out of `train`.
   Examples hold_out(const RowMarks& marks, Context& context);
 };

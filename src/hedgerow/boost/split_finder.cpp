@@ -29,15 +29,18 @@ double newton_step(const Sum& total, const Precision& precision, const Limits& l
 
 SplitFinder::SplitFinder(std::span<const Feature> features, const HistogramLayout& layout,
                          const Constraints& constraints, const Parameters& parameters)
-    : features_(features),
-      layout_(layout),
+    : layout_(layout),
       constraints_(constraints),
       parameters_(parameters),
       single_levels_(parameters.categorical_splits != "set"),
-      sets_(parameters.categorical_splits != "one_hot"),
+      sets_(features.size(), parameters.categorical_splits != "one_hot"),
       scores_(
           whole_vectors(std::ranges::max(layout.places, {}, &HistogramLayout::Place::bins).bins)) {
   candidates_ = Histogram(scores_.size());
+  // A statistic ranks its levels too, and without fitting their noise.
+  for (const Feature& feature : features) {
+    if (feature.statistic.sources.size() == 1) sets_[feature.statistic.sources[0]] = false;
+  }
 }
 
 bool SplitFinder::begin(const Sum& total, int64_t rows, const Precision& precision,
@@ -96,7 +99,7 @@ void SplitFinder::search(Range features, const Histogram& histogram, Split& best
     } else {
       const bool few = place.bins <= few_levels + 1;
       if (single_levels_ || few) search_single_levels(feature, bins, best);
-      if (sets_ && !few) search_sets(feature, bins, best);
+      if (sets_[feature] && !few) search_sets(feature, bins, best);
     }
   }
 }

@@ -54,12 +54,11 @@ class SplitFinder {
   std::optional<size_t> improve(const kernels::Candidates& candidates,
                                 const kernels::CutRules& rules, uint32_t feature, Split& best);
 
-  std::span<const Feature> features_;
   const HistogramLayout& layout_;
   const Constraints& constraints_;
   const Parameters& parameters_;
   bool single_levels_;
-  bool sets_;
+  std::vector<bool> sets_;  // by feature
 
   Sum total_;
   const Limits* limits_ = nullptr;

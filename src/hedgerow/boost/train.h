@@ -28,6 +28,9 @@ struct TrainingSetup {
 
   // Sees the model after each of its rounds, and returns true to stop there. All ranks must agree.
   std::function<bool(const Model&)> after_round;
+
+  // Is told what was chosen where `trees` is unset, in place of the observer.
+  std::function<void(std::string_view)> announce;
 };
 
 // Trains on `data`. With several ranks, each passes its own rows and the same formula and
