@@ -95,7 +95,9 @@ def _compare(folder: Path, rows: Any, coded: Any, arguments: argparse.Namespace)
     warnings.simplefilter("ignore", hr.DataWarning)  # of unseen levels
     expected = model.predict(rows[:2000])
     peers = {**PEERS, **{name: COMPILERS[name] for name in arguments.compilers}}
-    ways = {"hedgerow": [partial(model.predict, threads=arguments.threads)]}
+    ways: dict[str, list[Predict]] = {
+        "hedgerow": [partial(model.predict, threads=arguments.threads)]
+    }
     for name, load in peers.items():
         ways[name] = [load(folder, threads) for threads in sorted({1, arguments.threads})]
         np.testing.assert_allclose(np.ravel(ways[name][0](coded[:2000])), expected, atol=1e-5)

@@ -4,11 +4,17 @@ Single rows and CSR matrices take short cuts. Whatever those decline becomes a D
 the same predictions or says what is wrong.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hedgerow import _core
 from hedgerow.dataset import read
+
+if TYPE_CHECKING:
+    import numpy as np
+    import numpy.typing as npt
 
 # Fewer rows are scored before another thread could start.
 _ROWS_FOR_THREADS = 512
@@ -56,7 +62,10 @@ def _is_scalar(value: object) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Iterable)
 
 
-def predict(model: _core.Model, data: Any, raw: bool, threads: int | None) -> Any:
+def predict(
+    model: _core.Model, data: Any, raw: bool, threads: int | None
+) -> npt.NDArray[np.float64]:
+    scores: npt.NDArray[np.float64] | None
     raw, threads = bool(raw), threads or 0
     try_row = _SINGLE_ROWS.get((type(data).__module__, type(data).__name__))
     if try_row and threads >= 0 and (scores := try_row(model, data, raw)) is not None:

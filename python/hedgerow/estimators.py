@@ -67,7 +67,7 @@ def _with_parameters(cls: type[_Estimator]) -> type[_Estimator]:
         for name, default in defaults.items()
     ]
     construct.__signature__ = inspect.Signature(declared)  # type: ignore[attr-defined]
-    cls.__init__ = construct
+    cls.__init__ = construct  # type: ignore[method-assign]
     listed = "".join(f"{name} : default={value!r}\n    {text}.\n" for name, value, text in options)
     cls.__doc__ = f"{inspect.getdoc(cls)}\n\nParameters\n----------\n{listed}"
     return cls

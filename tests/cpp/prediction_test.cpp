@@ -15,6 +15,8 @@ constexpr uint32_t numbers = 5;  // the features that come first; the last of th
 constexpr uint32_t levels_by_category[] = {3, 40, 700};
 constexpr uint32_t plain_features = numbers + std::size(levels_by_category);
 
+static_assert(std::holds_alternative<std::string_view>(Value("not a bool")));
+
 struct Shape {
   std::string name;
   size_t trees;

@@ -85,11 +85,13 @@ namespace kernels {
 
 HWY_EXPORT(search_floats);
 
-static bool search_floats(const float* tree, int levels, std::span<const double> values,
-                          uint32_t* bins) {
+namespace {
+
+bool search_floats(const float* tree, int levels, std::span<const double> values, uint32_t* bins) {
   return HWY_DYNAMIC_DISPATCH(search_floats)(tree, levels, values, bins);
 }
 
+}  // namespace
 }  // namespace kernels
 
 namespace {
