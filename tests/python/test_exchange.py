@@ -139,6 +139,24 @@ def test_onnx_computes_terms_and_offsets_and_keeps_64_bits(frame, tmp_path):
         assert_close(run_exported(model, "onnx", rows, tmp_path), model.predict(rows), 1e-12)
 
 
+@pytest.mark.parametrize("label", ["amount", "grade"])
+def test_statistics_export_to_onnx_alone(tmp_path, label):
+    rng = np.random.default_rng(0)
+    user, item = rng.integers(0, 40, (2, 600))[:, rng.integers(0, 600, 6000)]
+    amount = 2 * rng.normal(size=(40, 40))[user, item] + rng.normal(size=6000)  # only pairs matter
+    rows = pd.DataFrame({"user": user.astype(str), "item": item, "amount": amount})
+    rows["grade"] = np.array(list("abc"))[np.digitize(amount, [-1, 1])]
+    rows.loc[::11, "user"] = None
+    model = hr.train(rows[:4000], f"{label} ~ user + factor(item)", verbose=False)
+    assert any(":" in name for name in model.feature_names)
+    rows.loc[::13, "user"] = "nobody"
+    assert_close(run_exported(model, "onnx", rows, tmp_path), model.predict(rows), 1e-12)
+    assert_close(model.contributions(rows).sum(axis=-1), model.predict(rows, raw=True), 1e-12)
+    assert list(model.importance()) in (["user", "item"], ["item", "user"])
+    with pytest.raises(hr.DataError, match=r"statistic.*categorical_splits=set"):
+        model.export(tmp_path / "m.txt", format="lightgbm")
+
+
 def test_a_code_is_a_position_among_the_sorted_levels(frame, tmp_path):
     model = train(frame, "amount ~ city + factor(shop)")
     codes = np.column_stack([frame[name].factorize(sort=True)[0] for name in model.columns])
