@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     import numpy as np
     import numpy.typing as npt
 
+    Scores = npt.NDArray[np.float64]
+
 # Fewer rows are scored before another thread could start.
 _ROWS_FOR_THREADS = 512
 
 
-def _try_array(model: _core.Model, array: Any, raw: bool) -> Any:
+def _try_array(model: _core.Model, array: Any, raw: bool) -> Scores | None:
     if array.ndim != 2 or len(array) != 1 or array.dtype.kind not in "biuf":
         return None
     if array.dtype.char in "fd" and array.dtype.isnative and array.flags.aligned:
@@ -28,18 +30,18 @@ def _try_array(model: _core.Model, array: Any, raw: bool) -> Any:
     return model.try_values(array.tolist()[0], raw)
 
 
-def _try_pandas(model: _core.Model, frame: Any, raw: bool) -> Any:
+def _try_pandas(model: _core.Model, frame: Any, raw: bool) -> Scores | None:
     if len(frame) != 1 or not frame.columns.is_unique:
         return None
     values = frame.to_numpy(object).tolist()[0]
     return model.try_record(dict(zip(frame.columns.tolist(), values, strict=True)), raw)
 
 
-def _try_polars(model: _core.Model, frame: Any, raw: bool) -> Any:
+def _try_polars(model: _core.Model, frame: Any, raw: bool) -> Scores | None:
     return model.try_record(frame.row(0, named=True), raw) if len(frame) == 1 else None
 
 
-def _try_csr(model: _core.Model, matrix: Any, raw: bool, threads: int) -> Any:
+def _try_csr(model: _core.Model, matrix: Any, raw: bool, threads: int) -> Scores | None:
     if matrix.format != "csr" or matrix.ndim != 2 or len(matrix.indptr) != matrix.shape[0] + 1:
         return None
     values = matrix.data
@@ -49,7 +51,7 @@ def _try_csr(model: _core.Model, matrix: Any, raw: bool, threads: int) -> Any:
 
 
 # By module and class, so that no library is imported for the sake of a test.
-_SINGLE_ROWS: dict[tuple[str, str], Callable[[_core.Model, Any, bool], Any]] = {
+_SINGLE_ROWS: dict[tuple[str, str], Callable[[_core.Model, Any, bool], Scores | None]] = {
     ("builtins", "dict"): _core.Model.try_record,
     ("numpy", "ndarray"): _try_array,
     ("pandas", "DataFrame"): _try_pandas,
@@ -62,10 +64,7 @@ def _is_scalar(value: object) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Iterable)
 
 
-def predict(
-    model: _core.Model, data: Any, raw: bool, threads: int | None
-) -> npt.NDArray[np.float64]:
-    scores: npt.NDArray[np.float64] | None
+def predict(model: _core.Model, data: Any, raw: bool, threads: int | None) -> Scores:
     raw, threads = bool(raw), threads or 0
     try_row = _SINGLE_ROWS.get((type(data).__module__, type(data).__name__))
     if try_row and threads >= 0 and (scores := try_row(model, data, raw)) is not None:
