@@ -69,7 +69,7 @@ def estimators(rate: float, executors: int) -> dict[str, Callable[[int], Any]]:
         )
 
     return {
-        "hedgerow": lambda trees: GBTClassifier(maxIter=trees, **shared),
+        "hedgerow": lambda trees: GBTClassifier(maxIter=trees, numWorkers=executors, **shared),
         "mllib": lambda trees: classification.GBTClassifier(
             maxIter=trees, cacheNodeIds=True, **shared
         ),
@@ -84,25 +84,25 @@ def load(spark: SparkSession, path: str) -> DataFrame:
 
 
 def compare_with_one_process(train: DataFrame, model: Any, threads: int) -> None:
-    """Boosting is what a fit takes beyond the same fit with no trees."""
+    """Boosting is what training takes beyond the same with no trees; the best of two each."""
     trees, workers = model.getNumTrees, model.job.workers
     options = {"max_depth": DEPTH, "max_bins": BINS, "learning_rate": model.getStepSize()}
-    setup = GBTClassifier(trees=0, **options).fit(train).job
-    assert setup is not None
-    boosting = workers[0].training_seconds - setup.workers[0].training_seconds
 
+    def on_spark(count: int) -> float:
+        job = GBTClassifier(trees=count, numWorkers=len(workers), **options).fit(train).job
+        assert job is not None
+        return min(worker.training_seconds for worker in job.workers)
+
+    first = min(worker.training_seconds for worker in workers)
+    together = min(first, on_spark(trees)) - on_spark(0)
     rows = hr.read(train).checkpoint("memory")
 
-    def seconds(count: int) -> float:
-        return best_seconds(
-            lambda: hr.train(
-                rows, "label ~ .", trees=count, threads=threads, verbose=False, **options
-            ),
-            runs=2,
-        )
+    def here(count: int) -> float:
+        settings = {"trees": count, "threads": threads, "verbose": False, **options}
+        return best_seconds(lambda: hr.train(rows, "label ~ .", **settings), runs=2)
 
-    alone = seconds(trees) - seconds(0)
-    print(f"\nboosting: {boosting:.2f} s on {len(workers)} workers, {alone:.2f} s in one process")
+    alone = here(trees) - here(0)
+    print(f"\nboosting: {together:.2f} s on {len(workers)} workers, {alone:.2f} s in one process")
     print(*workers, sep="\n")
 
 

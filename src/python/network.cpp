@@ -51,6 +51,7 @@ void bind_network(nb::module_& module) {
       .def_prop_ro("fault", fault_of)
       .def_prop_ro("rounds", &Network::rounds)
       .def_prop_ro("bytes_sent", &Network::bytes_sent)
+      .def_prop_ro("bytes_received", &Network::bytes_received)
       .def("connect", connect, Unlocked())
       .def("close", &Network::close, Unlocked());
 }

@@ -22,11 +22,12 @@ std::vector<std::string> on_ranks(size_t size, Job job) {
   return errors;
 }
 
-// Zeros, both signs, and values whose sums wrap around.
+// Zeros, both signs, every width, and values whose sums wrap around.
 std::vector<int64_t> values_of_rank(size_t rank, size_t count) {
   std::mt19937_64 random(rank);
   std::vector<int64_t> values(count);
-  for (int64_t& value : values) value = random() % 3 == 0 ? static_cast<int64_t>(random()) : 0;
+  for (size_t i = 0; i < count; ++i)
+    values[i] = random() % 3 == 0 ? static_cast<int64_t>(random()) >> (i / 100 % 64) : 0;
   return values;
 }
 

@@ -97,12 +97,12 @@ class SparkSessions:
         }
         self.session = None
 
-    def on(self, master):
+    def on(self, master, extras=None):
         from pyspark.sql import SparkSession
 
         if self.session is None or self.session.sparkContext.master != master:
             self.stop()
-            builder = SparkSession.builder.master(master).config(map=self.settings)
+            builder = SparkSession.builder.master(master).config(map=self.settings | (extras or {}))
             self.session = builder.getOrCreate()
         return self.session
 
@@ -125,9 +125,14 @@ def spark(spark_sessions):
 
 @pytest.fixture(scope="module")
 def cluster(spark_sessions):
-    """Two executor processes, with two slots each."""
+    """Two executor processes, with two slots each, and a Spark Connect server."""
     from hedgerow.spark._cluster import survey
 
-    session = spark_sessions.on("local-cluster[2,2,1024]")
+    connect = {
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": "0",
+    }
+    session = spark_sessions.on("local-cluster[2,2,1024]", connect)
     assert survey(session, slots=4, patience=120).slots == 4
     return session

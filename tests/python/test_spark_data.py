@@ -71,6 +71,13 @@ def test_types_and_shapes_are_petastorms(mixed, parent):
     assert np.array_equal(batch.vector[:30], np.eye(30))
 
 
+def test_bytes_reach_a_transform_as_they_were(cluster, parent):
+    frame = cluster.range(1).select(f.lit(bytes(range(256))).alias("image"))
+    spec = TransformSpec(lambda rows: rows.map(lambda image: np.frombuffer(image, np.uint8)))
+    with make_spark_converter(frame).make_torch_dataloader(1, 1, transform_spec=spec) as loader:
+        assert [batch["image"].tolist() for batch in loader] == [[list(range(256))]]
+
+
 def test_epochs_shards_and_seeds(mixed, parent):
     converter = make_spark_converter(mixed)
     batches = ids(converter, batch_size=30, num_epochs=2)

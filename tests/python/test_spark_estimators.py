@@ -59,6 +59,9 @@ def test_the_output_columns_are_mllibs(vectors):
     assert model.predict(first.features) == first.prediction
     assert model.predictProbability(first.features) == first.probability
     assert model.predictRaw(first.features) == first.rawPrediction
+    assert list(model.featureImportances) == [
+        model.native.importance().get(n, 0) for n in ("x", "flag")
+    ]
     assert (model.numFeatures, model.numClasses, model.getNumTrees) == (2, 2, 5)
 
     wary = model.transform(vectors, {model.thresholds: [0.2, 0.8], model.rawPredictionCol: ""})

@@ -148,6 +148,12 @@ def test_training_goes_on_from_a_model_in_a_store_of_the_users(frame, table, tmp
     assert hr.load_model(checkpoint).trees == 10
 
 
+def test_a_frame_with_no_rows_is_an_error(frame):
+    for workers in (1, 2):
+        with pytest.raises(hr.DataError, match="has no rows"):
+            GBTRegressor(formula="amount ~ x", trees=1, numWorkers=workers).fit(frame.limit(0))
+
+
 def test_a_bad_row_on_one_worker_is_the_error(frame):
     rows = frame.withColumn("y", f.when(f.col("count") != 77, f.col("amount")))
     with pytest.raises(hr.DataError, match="the label 'y' is missing"):
@@ -164,6 +170,8 @@ def test_what_cannot_run_is_refused_before_any_job(cluster, frame):
         GBTClassifier(maxDept=3)
     with pytest.raises(hr.UsageError, match="maxIter and trees"):
         GBTClassifier(formula=FORMULA, maxIter=1, trees=2).fit(frame)
+    with pytest.raises(hr.UsageError, match="valid must name a column"):
+        GBTClassifier(formula=FORMULA, trees=1, valid=frame).fit(frame)
     with pytest.raises(hr.DataError, match="no column 'features', 'label'"):
         GBTClassifier(trees=1).fit(frame)
 

@@ -16,12 +16,12 @@ from typing import Any
 from pyspark.ml.functions import vector_to_array
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import Column, DataFrame, SparkSession, functions
-from pyspark.sql.types import ArrayType, DataType, DoubleType, FloatType, StructField
+from pyspark.sql.types import ArrayType, BinaryType, DoubleType, FloatType, StructField
 
 from hedgerow.errors import DataError, UsageError
 from hedgerow.spark._layout import column
 from hedgerow.spark._native import files_in, remove_files
-from hedgerow.spark._reader import Reader, rebatched
+from hedgerow.spark._reader import BASE64, Reader, rebatched
 
 _DEFAULT_BATCH_SIZE = 32
 _CODECS = ["uncompressed", "gzip", "lz4", "snappy", "zstd"]
@@ -37,8 +37,11 @@ def _native_url(url: str) -> str:
     return f"s3:{rest}" if scheme in ("s3a", "s3n") else url
 
 
-def _numpy_type(kind: DataType) -> str | None:
-    """Where it is narrower than the loader's."""
+def _batch_type(field: StructField) -> str | None:
+    """Where it is not the loader's."""
+    if field.metadata.get(BASE64):
+        return BASE64
+    kind = field.dataType
     element = kind.elementType if isinstance(kind, ArrayType) else kind
     return _NUMPY_TYPES.get(element.simpleString())
 
@@ -52,7 +55,7 @@ class SparkDatasetConverter:
         self.cache_dir_url = url
         self.file_urls = sorted(stored.inputFiles())
         self._rows = stored.count()
-        self._types = {field.name: _numpy_type(field.dataType) for field in stored.schema}
+        self._types = {field.name: _batch_type(field) for field in stored.schema}
         self._own_files = files_in(os.fsencode(_native_url(url))) if is_ours else None
         if self._own_files is not None and "_SUCCESS" in self._own_files and not self.file_urls:
             raise DataError(f"{url} must be a folder that the driver and all executors share")
@@ -176,6 +179,8 @@ def _holds(converter: SparkDatasetConverter, frame: DataFrame) -> bool:
 
 def _converted(field: StructField, dtype: str | None) -> Column:
     values, kind = column(field.name), field.dataType
+    if isinstance(kind, BinaryType):
+        return functions.base64(values).alias(field.name, metadata={BASE64: True})
     if isinstance(kind, VectorUDT):
         values = vector_to_array(values, dtype or "float64")
     elif dtype and kind in _REALS.values():

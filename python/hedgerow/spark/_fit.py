@@ -2,7 +2,9 @@
 
 import contextlib
 import logging
+import numbers
 import pickle
+import re
 import secrets
 import time
 import warnings
@@ -12,7 +14,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from hedgerow.errors import DataError, DataWarning, Error, FileError
+from hedgerow.errors import DataError, DataWarning, Error, FileError, UsageError
 from hedgerow.model import Model
 from hedgerow.spark._cluster import Cluster, survey
 from hedgerow.spark._layout import Layout, require_columns
@@ -76,9 +78,14 @@ def _run_until_done(
             # Spark does not run a barrier stage again if it is a job's last.
             is_lost = "failed barrier ResultStage" in str(error)
             is_aftermath = attempt > 1 and isinstance(error, Error)
-            if attempt == _ATTEMPTS or not (is_lost or is_aftermath):
+            if not (is_lost or is_aftermath):
                 raise
-            _log.warning("attempt %d of the fit failed, and it will resume: %s", attempt, error)
+            cause = re.sub(r"\n\t(at |\.\.\. ).*", "", str(error)).strip()  # without Java's stack
+            if attempt == _ATTEMPTS:
+                raise Error(
+                    f"the fit failed {attempt} times, the last like this: {cause}"
+                ) from error
+            _log.warning("attempt %d of the fit failed, and it will resume: %s", attempt, cause)
             if isinstance(error, FileError):
                 time.sleep(_LEASE_PAUSE_SECONDS)
             elif is_aftermath:  # a frame may give other rows when it is computed again
@@ -95,9 +102,15 @@ def _run_until_done(
 
 def named_columns(frame: DataFrame, parameters: dict[str, Any]) -> list[str]:
     """Those that parameters name, and that are therefore not features."""
-    names = [parameters[role] for role in ("weight", "offset", "group") if role in parameters]
+    roles = {role: parameters.get(role) for role in ("weight", "offset", "group", "valid")}
+    if isinstance(roles["valid"], numbers.Real):
+        del roles["valid"]
+    for role, name in roles.items():
+        if not isinstance(name, str | None):
+            raise UsageError(f"on Spark, {role} must name a column of the frame")
+    names = [name for name in roles.values() if name is not None]
     require_columns(frame, names)
-    return names + [name for name in frame.columns if name == parameters.get("valid")]
+    return names
 
 
 def fit(

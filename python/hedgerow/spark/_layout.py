@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -67,13 +68,17 @@ class Layout:
         """Under plain names, since `mapInArrow` parses them."""
         return frame.select([column(name).alias(f"c{i}") for i, name in enumerate(self.sent)])
 
+    @cached_property
+    def _description(self) -> str:
+        return self.schema.json()
+
     def batch(self, arrays: Sequence[Any] | None = None) -> Any:
         """The record batch that has these arrays for the columns that are sent; or an empty one."""
         if arrays is None:
             arrays = [pa.nulls(0, to_arrow_type(self.schema[name].dataType)) for name in self.sent]
         columns = dict.fromkeys(self.schema.names, pa.nulls(len(arrays[0])))
         columns.update(zip(self.sent, arrays, strict=True))
-        return pa.record_batch(columns, metadata={_SCHEMA_KEY: self.schema.json()})
+        return pa.record_batch(columns, metadata={_SCHEMA_KEY: self._description})
 
     def empty(self) -> Dataset:
         return read(self.batch())

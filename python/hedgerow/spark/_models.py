@@ -134,9 +134,11 @@ class GBTClassificationModel(_BoostedModel, ClassificationParams):
     def _is_reversed(self) -> bool:
         """Whether the first of two classes is the one whose probability `native` gives."""
         positive, first = self.getPositiveClass(), (self.native.classes or [])[0]
-        if positive is None or isinstance(first, str):
-            return str(positive) == first and positive is not None
-        return float({"true": 1, "false": 0}.get(str(positive).lower(), positive)) == first
+        if positive is None:
+            return False
+        if isinstance(first, bool):
+            return str(positive).lower() == "false"
+        return str(positive) == first if isinstance(first, str) else float(positive) == first
 
     def _raw_scorer(self) -> Callable[[Any], Any]:
         return partial(_raw_scores, self.native, self._is_reversed())

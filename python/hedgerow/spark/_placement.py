@@ -36,9 +36,12 @@ def _require_slots(cluster: Cluster, workers: int) -> None:
         )
 
 
-def _can_stay(rows: Pinned, cluster: Cluster, fewest: int) -> bool:
+def _can_stay(rows: Pinned, cluster: Cluster, workers: int, is_asked: bool) -> bool:
+    """Whether each partition can be a worker, with no shuffle."""
     most = min(cluster.slots or 0, _MOST_WORKERS_PER_EXECUTOR * cluster.executors)
-    return rows.allows_barrier and fewest <= (rows.partitions or 0) <= most
+    return rows.allows_barrier and workers <= (rows.partitions or 0) <= (
+        workers if is_asked else most
+    )
 
 
 def _by_group(frame: DataFrame, workers: int, group: str) -> DataFrame:
@@ -50,7 +53,8 @@ def place(
     frame: DataFrame, cluster: Cluster, asked: int | None, *, group: str | None, keep_order: bool
 ) -> Placement:
     """`group` names a column whose equal values must be on one worker."""
-    _require_slots(cluster, asked or 1)
+    if asked != 1:  # one worker is an ordinary task, which can wait for a slot
+        _require_slots(cluster, asked or 1)
     size = estimated_bytes(frame)
     useful = cluster.executors if size is None else size // _BYTES_WORTH_A_WORKER + 1
     workers = asked or min(useful, cluster.executors, cluster.slots or useful)
@@ -60,7 +64,7 @@ def place(
         return Placement(frame.coalesce(1), 1)
 
     rows = pin(frame)
-    if _can_stay(rows, cluster, workers) and asked in (None, rows.partitions):
+    if _can_stay(rows, cluster, workers, is_asked=asked is not None):
         return Placement(rows.frame, rows.partitions or workers)
     parcels = pack(rows.frame)
     if keep_order:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,9 @@ from hedgerow.errors import DataError, UsageError
 from hedgerow.loader import Batch, Loader
 
 _CHUNK_ROWS = 4096
+_CHUNK_ROWS_WITH_BYTES = 256  # they are often images, which a transform makes far larger
+
+BASE64 = "base64"  # the type of a binary column, which is stored so since the loader takes text
 
 # They tune machinery that the loader does not have.
 _WITHOUT_EFFECT = {
@@ -51,6 +55,14 @@ def _length(chunk: Batch) -> int:
 
 def _take(chunk: Batch, rows: Any) -> Batch:
     return {name: values[rows] for name, values in chunk.items()}
+
+
+def _as_type(values: Any, kind: str | None) -> Any:
+    if kind == BASE64:
+        return np.array(
+            [None if text is None else base64.b64decode(text) for text in values], object
+        )
+    return np.ascontiguousarray(values, kind)
 
 
 def _passing(chunk: Batch, predicate: Any) -> Batch:
@@ -129,9 +141,10 @@ class Reader:
             raise UsageError(f"schema_fields matches none of {', '.join(types)}")
         tested = predicate.get_fields() if predicate else ()
         self._types = {name: types[name] for name in (*self._names, *tested)}
+        chunk_rows = _CHUNK_ROWS_WITH_BYTES if BASE64 in self._types.values() else _CHUNK_ROWS
         self._loader = Loader(
             read(url),
-            _CHUNK_ROWS * min(self._shards, 16),
+            chunk_rows * min(self._shards, 16),
             columns=list(self._types),
             where=where,
             shuffle=bool(shuffle_row_groups or shuffle_rows or shuffling_queue_capacity),
@@ -151,7 +164,7 @@ class Reader:
         for whole in self._loader._batches(epoch, 0):
             own = _take(whole, slice((self._shard - position) % self._shards, None, self._shards))
             position += _length(whole)
-            chunk = {name: np.ascontiguousarray(own[name], self._types[name]) for name in own}
+            chunk = {name: _as_type(own[name], self._types[name]) for name in own}
             if self._predicate:
                 chunk = _passing(chunk, self._predicate)
             chunk = {name: chunk[name] for name in self._names}

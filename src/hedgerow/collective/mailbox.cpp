@@ -1,11 +1,20 @@
 #include "hedgerow/collective/mailbox.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "hedgerow/core/error.h"
 
 namespace hedgerow {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Most waits are short, and waking an idle core can take longer than a round on a fast network.
+constexpr std::chrono::milliseconds time_to_stay_awake{1};
+
+}  // namespace
 
 Mailbox::Mailbox(size_t rank, const std::vector<Address>& all) : rank_(rank), peers_(all.size()) {
   for (size_t peer = 0; peer < all.size(); ++peer)
@@ -51,11 +60,16 @@ Mailbox::Fault Mailbox::fault() const {
 template <class Test>
 void Mailbox::await_each(std::unique_lock<std::mutex>& lock, Test is_ready, Seconds limit,
                          std::string_view action) {
-  const auto deadline = std::chrono::steady_clock::now() + limit;
+  const auto start = Clock::now();
   for (const Peer& peer : peers_) {
     if (&peer == &peers_[rank_]) continue;
-    changed_.wait_until(lock, deadline,
-                        [&] { return is_ready(peer) || peer.is_gone || fault_ != Fault::none; });
+    const auto is_settled = [&] { return is_ready(peer) || peer.is_gone || fault_ != Fault::none; };
+    while (!is_settled() && Clock::now() - start < time_to_stay_awake) {
+      lock.unlock();
+      std::this_thread::yield();
+      lock.lock();
+    }
+    changed_.wait_until(lock, start + limit, is_settled);
     if (is_ready(peer)) continue;
     if (fault_ == Fault::none) {
       fault_ = Fault::link;

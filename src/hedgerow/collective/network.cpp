@@ -244,6 +244,7 @@ std::vector<std::string> Network::exchange(std::vector<std::string> to_each) {
   mesh_->send(std::move(to_each));
   std::vector<std::string> received =
       mesh_->mailbox->take_one_from_each(timeouts_per_round * mesh_->timeout);
+  for (const std::string& message : received) bytes_received_ += message.size();
   received[rank_] = std::move(own);
   return received;
 }

@@ -53,6 +53,7 @@ class Network : public Collective {
 
   uint64_t rounds() const { return rounds_; }
   uint64_t bytes_sent() const { return bytes_sent_; }
+  uint64_t bytes_received() const { return bytes_received_; }
 
  private:
   class Mesh;
@@ -62,6 +63,7 @@ class Network : public Collective {
   size_t size_ = 1;
   uint64_t rounds_ = 0;
   uint64_t bytes_sent_ = 0;
+  uint64_t bytes_received_ = 0;
 };
 
 }  // namespace hedgerow

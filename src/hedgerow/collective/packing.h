@@ -1,5 +1,6 @@
-// Integers as they travel between ranks. The histograms of deep nodes are mostly zeros, so after
-// the count of values each run of 64 is a mask of those that are not zero, followed by them.
+// Integers as they travel between ranks. Histograms hold small sums, and deep nodes' mostly zeros.
+// So after the count of values, each run of 64 is a mask of those that are not zero, the width in
+// bytes of the widest, and then those values at that width. Eight bytes of padding end the whole.
 #pragma once
 
 #include <string>
