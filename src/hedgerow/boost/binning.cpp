@@ -94,7 +94,7 @@ void fit_edges(std::span<Feature> features, std::span<const size_t> columns, con
     merge_across_ranks(tallies[0], collective);
     context.parallel_for(columns.size(), [&](size_t i) {
       if (censuses[i].buckets() == 0) return;
-      censuses[i].advance(tallies[0][i]);
+      censuses[i].advance(tallies[0][i], features[columns[i]].domain);
       if (censuses[i].buckets() > 0) return;
       Feature& feature = features[columns[i]];
       feature.edges = choose_edges(censuses[i].cells(), feature.domain, max_bins);

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "hedgerow/boost/partition.h"
+
 namespace hedgerow {
 
 // A bud in the course of being opened.
@@ -124,9 +126,10 @@ void BudOpener::begin_counting(const Opening& opening) {
 
 void BudOpener::divide(const Opening& opening, size_t index, const Shard& shard) {
   const Bud& bud = *opening.bud;
-  bud.left->ranges[index].end = bud.right->ranges[index].begin =
-      shard.partition(bud.ranges[index], opening.cut);
-  if (opening.lighter != nullptr) builder().add(shard, opening.lighter->ranges[index]);
+  Partition partition(shard, bud.ranges[index], opening.cut);
+  for (HistogramBuilder& own = builder(); opening.lighter != nullptr && !partition.is_finished();)
+    own.add(shard, partition.settle(opening.lighter == bud.left, own.room(), own.coming()));
+  bud.left->ranges[index].end = bud.right->ranges[index].begin = partition.finish();
 }
 
 void BudOpener::finish_counting(Opening& opening) {

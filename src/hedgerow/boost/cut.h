@@ -12,6 +12,7 @@ namespace hedgerow {
 // A split, as it is to be carried out on rows of one layout.
 struct Cut {
   Cut() = default;
+  explicit Cut(kernels::Route direct) : route(std::move(direct)) {}
 
   // The bins `set` go left or, if it is empty, `count` bins from `first`.
   Cut(const RowLayout& layout, uint32_t feature, uint32_t first, uint32_t count,

@@ -7,6 +7,7 @@
 #include "hedgerow/boost/fixed_point.h"
 #include "hedgerow/core/buffer.h"
 #include "hedgerow/core/range.h"
+#include "hedgerow/core/spin_lock.h"
 #include "hedgerow/model/binner.h"
 
 namespace hedgerow {
@@ -64,7 +65,7 @@ class HistogramPool {
  private:
   size_t size_;
   size_t made_ = 0;
-  std::mutex mutex_;
+  SpinLock mutex_;
   std::vector<std::vector<Histogram>> free_;
 };
 

@@ -90,9 +90,11 @@ void HistogramBuilder::count_chunk() {
         count(stretch, std::span(std::exchange(addends, addends + stretch.rows), stretch.rows));
     };
     const CountingPlan::Counters& counters = uses_joints_ ? plan_->by_group : plan_->by_slot;
+    coming_.spread_over(counters.size() * chunk_size_ / kernels::lookahead_rows);
     for (size_t w = 0; w < counters.size(); ++w) {
       for_each_stretch([&](const Stretch& stretch, auto addends) {
-        kernels::accumulate(stretch.bins.word(w), addends, counters[w], space.scratch.data());
+        kernels::accumulate(stretch.bins.word(w), addends, counters[w], space.scratch.data(),
+                            coming_);
       });
     }
     for_each_stretch([&](const Stretch& stretch, auto addends) {
@@ -104,6 +106,7 @@ void HistogramBuilder::count_chunk() {
   });
   unflushed_ += std::exchange(chunk_size_, 0);
   chunk_.clear();
+  coming_.clear();
 }
 
 void HistogramBuilder::flush(const Histogram& histogram, bool adds) {

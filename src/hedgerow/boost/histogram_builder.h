@@ -14,7 +14,7 @@ namespace hedgerow {
 struct HistogramTarget {
   Histogram histogram;
   bool is_begun = false;
-  std::mutex mutex;
+  SpinLock mutex;
 };
 
 // One thread's means of adding rows to a histogram: begin, add any ranges, finish.
@@ -29,6 +29,10 @@ class HistogramBuilder {
   void begin(const CountingPlan& plan, const Precision& precision, size_t rows, Survey* survey);
   void add(const Shard& shard, Range range);  // its memory must last until `finish`
   void finish(HistogramTarget& target);
+
+  // The rows that it takes before it counts them, and the memory that it fetches meanwhile.
+  size_t room() const { return chunk_rows - chunk_size_; }
+  kernels::Lookahead& coming() { return coming_; }
 
  private:
   struct Stretch {
@@ -61,6 +65,7 @@ class HistogramBuilder {
 
   std::vector<Stretch> chunk_;
   size_t chunk_size_ = 0;
+  kernels::Lookahead coming_;
   Buffer<float> gradients_{chunk_rows};
   Buffer<float> hessians_{chunk_rows};
   Workspace<PackedSum> packed_;

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 namespace hedgerow {
 namespace {
+
+constexpr size_t run_keys = 1024;
 
 uint64_t distance(int64_t from, int64_t to) {
   return static_cast<uint64_t>(to) - static_cast<uint64_t>(from);
@@ -46,24 +49,33 @@ void KeyCensus::count_keys(std::span<const int64_t> keys, int64_t times,
                            std::span<Cell> tally) const {
   if (links_.empty()) {
     Cell all;
-    for (const int64_t key : keys) all.merge({times, key, key});
+    for (const int64_t key : keys) all.merge({0, key, key});
+    all.count = times * std::ssize(keys);
     tally[0].merge(all);
     return;
   }
+  // A step at a time for all the keys, so that no load waits for another.
+  std::array<uint32_t, run_keys> buckets;
   const Link root = links_[0][0];
-  for (const int64_t key : keys) {
-    size_t bucket = distance(root.low, key) >> root.shift;
-    for (size_t pass = 1; pass < links_.size(); ++pass) {
-      const Link& link = links_[pass][bucket];
-      bucket = link.first + (distance(link.low, key) >> link.shift);
-    }
-    tally[bucket].merge({times, key, key});
+  const double low = real_of_key(root.low);
+  if (const double scale = buckets_per_unit_; scale > 0) {
+    for (size_t i = 0; i < keys.size(); ++i)
+      buckets[i] = static_cast<int32_t>((real_of_key(keys[i]) - low) * scale);
+  } else {
+    for (size_t i = 0; i < keys.size(); ++i) buckets[i] = distance(root.low, keys[i]) >> root.shift;
   }
+  for (const std::vector<Link>& links : std::span(links_).subspan(1)) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const Link& link = links[buckets[i]];
+      buckets[i] = link.first + (distance(link.low, keys[i]) >> link.shift);
+    }
+  }
+  for (size_t i = 0; i < keys.size(); ++i) tally[buckets[i]].merge({times, keys[i], keys[i]});
 }
 
 void KeyCensus::count(const Column& column, Domain domain, std::span<Cell> tally) const {
   const Column stored = column.stored();
-  std::array<int64_t, 1024> keys;
+  std::array<int64_t, run_keys> keys;
   for (size_t first = 0; first < stored.rows; first += keys.size()) {
     const auto run = std::span(keys).first(std::min(keys.size(), stored.rows - first));
     read_keys(stored, domain, first, run);
@@ -79,7 +91,7 @@ void KeyCensus::count(const Column& column, Domain domain, std::span<Cell> tally
     count_keys({&zero, 1}, static_cast<int64_t>(column.rows - stored.rows), tally);
 }
 
-void KeyCensus::advance(std::span<const Cell> tally) {
+void KeyCensus::advance(std::span<const Cell> tally, Domain domain) {
   cells_.clear();
   std::ranges::copy_if(tally, std::back_inserter(cells_),
                        [](const Cell& cell) { return cell.count > 0; });
@@ -105,6 +117,13 @@ void KeyCensus::advance(std::span<const Cell> tally) {
     buckets += (span >> links[i].shift) + 1;
   }
   buckets_ = divided ? buckets : 0;
+  if (links_.size() > 1 || !divided || domain != Domain::real) return;
+  const int64_t equal_spans = std::min(32 * max_bins_, tally[0].count);
+  const double scale =
+      static_cast<double>(equal_spans) / (real_of_key(tally[0].high) - real_of_key(tally[0].low));
+  if (!std::isnormal(scale)) return;
+  buckets_per_unit_ = scale;
+  buckets_ = equal_spans + 1;
 }
 
 std::vector<int64_t> choose_edges(std::span<const Cell> cells, Domain domain, int64_t max_bins) {

@@ -35,7 +35,7 @@ class KeyCensus {
   void count(const Column& column, Domain domain, std::span<Cell> tally) const;
 
   // Ends the pass, given the tally of all the data.
-  void advance(std::span<const Cell> tally);
+  void advance(std::span<const Cell> tally, Domain domain);
 
   // Ascending.
   const std::vector<Cell>& cells() const { return cells_; }
@@ -54,6 +54,9 @@ class KeyCensus {
   size_t buckets_ = 1;
   std::vector<std::vector<Link>> links_;  // by pass
   std::vector<Cell> cells_;
+  // If not zero, the first division is into equal spans of real values. Equal spans of keys would
+  // spend most buckets on the tiny values around zero, and so need further passes.
+  double buckets_per_unit_ = 0;
 };
 
 // Edges between cells that make at most `max_bins` bins of about equal counts. A value with more

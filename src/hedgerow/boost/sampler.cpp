@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "hedgerow/boost/kernels/draw.h"
+#include "hedgerow/boost/partition.h"
 #include "hedgerow/core/hash.h"
 
 namespace hedgerow {
@@ -117,7 +118,7 @@ std::vector<Range> Sampler::draw(uint64_t tree) {
       kernels::draw(shard.bins().word(layout.id.word) + range.begin, chances.data(), range.size(),
                     {layout.id, layout.sampled, first_ticket + shard.positions().begin});
     });
-    chosen[index].end = shard.partition({0, shard.rows()}, kernels::Route{layout.sampled, 1, 1});
+    chosen[index].end = Partition(shard, {0, shard.rows()}, Cut({layout.sampled, 1, 1})).finish();
   });
   return chosen;
 }

@@ -47,7 +47,7 @@ class Sapling {
   Choice choose(int64_t max_leaves);
 
  private:
-  mutable std::mutex mutex_;
+  mutable SpinLock mutex_;
   std::deque<Bud> buds_;
 };
 

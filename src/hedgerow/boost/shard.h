@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "hedgerow/boost/cut.h"
 #include "hedgerow/boost/listed_values.h"
 #include "hedgerow/core/range.h"
 
@@ -24,7 +23,15 @@ class Shard {
   };
 
   // `positions` are those that its rows had among the rank's.
-  Shard(const Format& format, Range positions, std::byte* memory, const ListedValues& listed);
+  Shard(const Format& format, Range positions, std::byte* memory, const ListedValues& listed)
+      : format_(format),
+        positions_(positions),
+        bins_{reinterpret_cast<uint64_t*>(memory), WordPlanes::stride_for(positions.size())},
+        states_(reinterpret_cast<std::byte*>(bins_.word(format.words))),
+        weights_(format.weighted ? reinterpret_cast<float*>(states(bins_.stride)) : nullptr),
+        listed_(&listed) {}
+
+  const Format& format() const { return format_; }
 
   size_t rows() const { return positions_.size(); }
   Range positions() const { return positions_; }
@@ -42,15 +49,16 @@ class Shard {
     for (size_t row = range.begin; row < range.end; ++row) visit(row, first + id.of(words[row]));
   }
 
-  // Puts the rows that go left first, in place, and returns where the others start.
-  size_t partition(Range range, const kernels::Route& route) const;
-  size_t partition(Range range, const Cut& cut) const;
+  // Calls visit(values) for each of the arrays that have a value for every row.
+  template <class Visit>
+  void for_each_plane(Visit visit) const {
+    for (size_t w = 0; w < format_.words; ++w) visit(bins_.word(w));
+    if (format_.state_size == sizeof(uint32_t)) visit(reinterpret_cast<uint32_t*>(states_));
+    if (format_.state_size == sizeof(uint64_t)) visit(reinterpret_cast<uint64_t*>(states_));
+    if (weights_ != nullptr) visit(weights_);
+  }
 
  private:
-  struct Strays;
-
-  void exchange(Strays& left, Strays& right) const;
-
   Format format_;
   Range positions_;
   WordPlanes bins_;

@@ -34,9 +34,8 @@ SplitFinder::SplitFinder(std::span<const Feature> features, const HistogramLayou
       parameters_(parameters),
       single_levels_(parameters.categorical_splits != "set"),
       sets_(features.size(), parameters.categorical_splits != "one_hot"),
-      scores_(
+      candidates_(
           whole_vectors(std::ranges::max(layout.places, {}, &HistogramLayout::Place::bins).bins)) {
-  candidates_ = Histogram(scores_.size());
   // A statistic ranks its levels too, and without fitting their noise.
   for (const Feature& feature : features) {
     if (feature.statistic.sources.size() == 1) sets_[feature.statistic.sources[0]] = false;
@@ -72,13 +71,13 @@ bool SplitFinder::begin(const Sum& total, int64_t rows, const Precision& precisi
 std::optional<size_t> SplitFinder::improve(const kernels::Candidates& candidates,
                                            const kernels::CutRules& rules, uint32_t feature,
                                            Split& best) {
-  const double score = kernels::score_cuts(candidates, rules, scores_.data());
+  // A little under the best so far, since it is the gain that decides, as it is rounded.
+  const double to_beat = std::max(0.0, (parent_score_ + best.gain / gain_unit_) * (1 - 0x1p-40));
+  const auto [score, index] = kernels::best_cut(candidates, rules, to_beat);
+  if (score == 0) return std::nullopt;
   const double gain = (score - parent_score_) * gain_unit_;
-  const bool is_rounding_noise =
-      score - parent_score_ <= std::abs(parent_score_) * 0x1p-48 || score == 0;
+  const bool is_rounding_noise = score - parent_score_ <= std::abs(parent_score_) * 0x1p-48;
   if (is_rounding_noise || gain <= best.gain || gain <= parameters_.min_gain) return std::nullopt;
-  const size_t index =
-      std::find(scores_.data(), scores_.data() + candidates.count, score) - scores_.data();
   best.gain = gain;
   best.feature = feature;
   best.left = candidates.left[index] - candidates.omitted;

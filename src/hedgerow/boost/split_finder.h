@@ -69,7 +69,6 @@ class SplitFinder {
   double gain_unit_ = 0;
 
   Histogram candidates_;
-  Buffer<double> scores_;
   std::vector<uint64_t> ranking_;
 };
 

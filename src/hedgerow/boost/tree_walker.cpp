@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hedgerow/boost/partition.h"
+
 namespace hedgerow {
 
 TreeWalker::TreeWalker(Tree tree, std::span<const Feature> features, const RowLayout& layout)
@@ -18,7 +20,7 @@ TreeWalker::TreeWalker(Tree tree, std::span<const Feature> features, const RowLa
 // The smaller side is the one that recurses, so even a very deep tree needs little stack.
 void TreeWalker::walk(uint32_t node, const Shard& shard, Range rows, Scores& scores) const {
   while (rows.size() > 0 && !tree_.nodes[node].is_leaf()) {
-    const size_t boundary = shard.partition(rows, cuts_[node]);
+    const size_t boundary = Partition(shard, rows, cuts_[node]).finish();
     const Range sides[] = {{rows.begin, boundary}, {boundary, rows.end}};
     const uint32_t larger = sides[0].size() < sides[1].size() ? 1 : 0;
     const uint32_t left = tree_.nodes[node].left;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "hedgerow/boost/cut.h"
 #include "hedgerow/boost/objective.h"
 #include "hedgerow/boost/rows.h"
 

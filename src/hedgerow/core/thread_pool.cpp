@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "hedgerow/core/error.h"
+#include "hedgerow/core/spin_lock.h"
 
 namespace hedgerow {
 namespace {
@@ -15,17 +16,6 @@ struct Membership {
   size_t worker = 0;
 };
 thread_local Membership membership;
-
-// The steps of a small tree are microseconds apart, far less than it costs to sleep and wake.
-template <class Condition>
-bool spin_until(Condition condition) {
-  constexpr int spins = 1000;
-  for (int i = 0; i < spins; ++i) {
-    if (condition()) return true;
-    std::this_thread::yield();
-  }
-  return false;
-}
 
 }  // namespace
 

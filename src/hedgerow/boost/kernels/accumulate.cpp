@@ -16,7 +16,7 @@ using WideSum = int64_t __attribute__((vector_size(16)));
 
 template <size_t Width, class Bin>
 HWY_NOINLINE void accumulate_fields(const uint64_t* words, const Bin* addends, size_t rows,
-                                    const Counter* counters, Bin* bins) {
+                                    const Counter* counters, Bin* bins, Lookahead& coming) {
   uint64_t shifts[Width];
   uint64_t masks[Width];
   Bin* tables[Width];
@@ -25,24 +25,28 @@ HWY_NOINLINE void accumulate_fields(const uint64_t* words, const Bin* addends, s
     masks[k] = counters[k].mask;
     tables[k] = bins + counters[k].first_bin;
   }
-  for (size_t row = 0; row < rows; ++row) {
+  const auto add = [&](size_t row) HWY_ATTR {
     const uint64_t word = words[row];
     const Bin addend = addends[row];
 #pragma GCC unroll 8
     for (size_t k = 0; k < Width; ++k) tables[k][word >> shifts[k] & masks[k]] += addend;
+  };
+  for (size_t row = 0; row < rows;) {
+    coming.step();
+    for (const size_t end = HWY_MIN(rows, row + lookahead_rows); row < end; ++row) add(row);
   }
 }
 
 template <class Bin>
 void accumulate_any(const uint64_t* words, const Bin* addends, size_t rows,
-                    std::span<const Counter> counters, Bin* bins) {
+                    std::span<const Counter> counters, Bin* bins, Lookahead& coming) {
   constexpr decltype(&accumulate_fields<1, Bin>) by_width[] = {
       accumulate_fields<1, Bin>, accumulate_fields<2, Bin>, accumulate_fields<3, Bin>,
       accumulate_fields<4, Bin>, accumulate_fields<5, Bin>, accumulate_fields<6, Bin>,
       accumulate_fields<7, Bin>, accumulate_fields<8, Bin>};
   while (!counters.empty()) {
     const size_t width = HWY_MIN(counters.size(), std::size(by_width));
-    by_width[width - 1](words, addends, rows, counters.data(), bins);
+    by_width[width - 1](words, addends, rows, counters.data(), bins, coming);
     counters = counters.subspan(width);
   }
 }
@@ -68,14 +72,14 @@ void accumulate_lists(const BinLists lists, const Bin* addends, size_t rows, Bin
 }
 
 void accumulate_packed(const uint64_t* words, std::span<const PackedSum> addends,
-                       std::span<const Counter> counters, PackedSum* bins) {
-  accumulate_any(words, addends.data(), addends.size(), counters, bins);
+                       std::span<const Counter> counters, PackedSum* bins, Lookahead& coming) {
+  accumulate_any(words, addends.data(), addends.size(), counters, bins, coming);
 }
 
 void accumulate_wide(const uint64_t* words, std::span<const Sum> addends,
-                     std::span<const Counter> counters, Sum* bins) {
+                     std::span<const Counter> counters, Sum* bins, Lookahead& coming) {
   accumulate_any(words, reinterpret_cast<const WideSum*>(addends.data()), addends.size(), counters,
-                 reinterpret_cast<WideSum*>(bins));
+                 reinterpret_cast<WideSum*>(bins), coming);
 }
 
 void accumulate_packed_lists(const BinLists& lists, std::span<const PackedSum> addends,
@@ -97,14 +101,14 @@ namespace hedgerow::kernels {
 
 HWY_EXPORT(accumulate_packed);
 void accumulate(const uint64_t* words, std::span<const PackedSum> addends,
-                std::span<const Counter> counters, PackedSum* bins) {
-  HWY_DYNAMIC_DISPATCH(accumulate_packed)(words, addends, counters, bins);
+                std::span<const Counter> counters, PackedSum* bins, Lookahead& coming) {
+  HWY_DYNAMIC_DISPATCH(accumulate_packed)(words, addends, counters, bins, coming);
 }
 
 HWY_EXPORT(accumulate_wide);
 void accumulate(const uint64_t* words, std::span<const Sum> addends,
-                std::span<const Counter> counters, Sum* bins) {
-  HWY_DYNAMIC_DISPATCH(accumulate_wide)(words, addends, counters, bins);
+                std::span<const Counter> counters, Sum* bins, Lookahead& coming) {
+  HWY_DYNAMIC_DISPATCH(accumulate_wide)(words, addends, counters, bins, coming);
 }
 
 HWY_EXPORT(accumulate_packed_lists);

@@ -6,9 +6,12 @@
 #include <span>
 
 #include "hedgerow/boost/fixed_point.h"
+#include "hedgerow/boost/kernels/lookahead.h"
 #include "hedgerow/boost/words.h"
 
 namespace hedgerow::kernels {
+
+inline constexpr size_t lookahead_rows = 32;  // for each step
 
 // A bit field of one word, and where its bins start.
 struct Counter {
@@ -26,9 +29,9 @@ struct BinLists {
 };
 
 void accumulate(const uint64_t* words, std::span<const PackedSum> addends,
-                std::span<const Counter> counters, PackedSum* bins);
+                std::span<const Counter> counters, PackedSum* bins, Lookahead& coming);
 void accumulate(const uint64_t* words, std::span<const Sum> addends,
-                std::span<const Counter> counters, Sum* bins);
+                std::span<const Counter> counters, Sum* bins, Lookahead& coming);
 void accumulate(const BinLists& lists, std::span<const PackedSum> addends, PackedSum* bins);
 void accumulate(const BinLists& lists, std::span<const Sum> addends, Sum* bins);
 

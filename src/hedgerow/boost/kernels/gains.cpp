@@ -14,50 +14,69 @@ namespace {
 using Tag = hn::CappedTag<double, vector_bins>;
 using Vector = hn::Vec<Tag>;
 
-// score(left gradient, left hessian, right gradient, right hessian), with l2 in the hessians.
+struct Quotient {
+  Vector numerator;
+  Vector denominator;
+};
+
+// score(left gradient, left hessian, right gradient, right hessian) gives a Quotient. The hessians
+// have l2 in them. Few candidates can win, so only those pay for a division.
 template <class Score>
-HWY_INLINE double score_each(const Candidates candidates, const CutRules rules,
-                             double* HWY_RESTRICT scores, Score score) {
+HWY_INLINE BestCut find_best(const Candidates candidates, const CutRules rules, double to_beat,
+                             Score score) {
   const Tag d;
   const hn::RebindToSigned<Tag> units;
   const auto real = [&](const int64_t* sums, int64_t omitted) HWY_ATTR {
     return hn::ConvertTo(d, hn::LoadU(units, sums) - hn::Set(units, omitted));
   };
-  Vector best = hn::Zero(d);
+  const Vector bar = hn::Set(d, to_beat * (1 - 0x1p-40));
+  Vector best = hn::Set(d, to_beat);
+  Vector best_at = hn::Zero(d);
+  bool has_any = false;
   for (size_t i = 0; i < candidates.count; i += hn::Lanes(d)) {
     const Vector gradient = real(candidates.left.gradients + i, candidates.omitted.gradient);
     const Vector left = real(candidates.left.hessians + i, candidates.omitted.hessian);
     const Vector right = hn::Set(d, rules.hessian) - left;
-    const Vector allowed = hn::IfThenElseZero(
-        hn::Min(left, right) >= hn::Set(d, rules.least_hessian),
+    const auto [numerator, denominator] =
         score(gradient, left + hn::Set(d, rules.l2), hn::Set(d, rules.gradient) - gradient,
-              right + hn::Set(d, rules.l2)));
-    hn::StoreU(allowed, d, scores + i);
-    best = hn::Max(best, allowed);
+              right + hn::Set(d, rules.l2));
+    const auto may_win = hn::And(numerator > bar * denominator,
+                                 hn::Min(left, right) >= hn::Set(d, rules.least_hessian));
+    if (HWY_LIKELY(hn::AllFalse(d, may_win))) continue;
+    has_any = true;
+    const Vector scores = hn::IfThenElseZero(may_win, numerator / denominator);
+    best_at =
+        hn::IfThenElse(scores > best, hn::Iota(d, 0) + hn::Set(d, static_cast<double>(i)), best_at);
+    best = hn::Max(best, scores);
   }
-  return hn::GetLane(hn::MaxOfLanes(d, best));
+  if (!has_any) return {};
+  const Vector greatest = hn::MaxOfLanes(d, best);
+  if (hn::GetLane(greatest) == to_beat) return {};
+  const Vector first =
+      hn::MinOfLanes(d, hn::IfThenElse(best == greatest, best_at, hn::Set(d, HUGE_VAL)));
+  return {hn::GetLane(greatest), static_cast<size_t>(hn::GetLane(first))};
 }
 
-double score_cuts(const Candidates& candidates, const CutRules& rules, double* scores) {
+BestCut best_cut(const Candidates& candidates, const CutRules& rules, double to_beat) {
   const Tag d;
   const auto free = [](Vector left_gradient, Vector left, Vector right_gradient,
                        Vector right) HWY_ATTR {
-    return (left_gradient * left_gradient * right + right_gradient * right_gradient * left) /
-           (left * right);
+    return Quotient{left_gradient * left_gradient * right + right_gradient * right_gradient * left,
+                    left * right};
   };
-  if (rules.is_free() && rules.l1 == 0) return score_each(candidates, rules, scores, free);
+  if (rules.is_free() && rules.l1 == 0) return find_best(candidates, rules, to_beat, free);
 
   const auto shrunk = [d, l1 = rules.l1](Vector gradient) HWY_ATTR {
     return hn::CopySign(hn::Max(hn::Abs(gradient) - hn::Set(d, l1), hn::Zero(d)), gradient);
   };
   if (rules.is_free()) {
-    return score_each(
-        candidates, rules, scores,
+    return find_best(
+        candidates, rules, to_beat,
         [&](Vector left_gradient, Vector left, Vector right_gradient, Vector right)
             HWY_ATTR { return free(shrunk(left_gradient), left, shrunk(right_gradient), right); });
   }
-  return score_each(
-      candidates, rules, scores,
+  return find_best(
+      candidates, rules, to_beat,
       [&](Vector left_gradient, Vector left, Vector right_gradient, Vector right) HWY_ATTR {
         Vector total = hn::Zero(d);
         const auto step_of = [&](Vector gradient, Vector hessian) HWY_ATTR {
@@ -69,7 +88,9 @@ double score_cuts(const Candidates& candidates, const CutRules& rules, double* s
         };
         const Vector left_step = step_of(left_gradient, left);
         const Vector rise = step_of(right_gradient, right) - left_step;
-        return hn::IfThenElseZero(rise * hn::Set(d, rules.direction) >= hn::Zero(d), total);
+        return Quotient{
+            hn::IfThenElseZero(rise * hn::Set(d, rules.direction) >= hn::Zero(d), total),
+            hn::Set(d, 1.0)};
       });
 }
 
@@ -80,9 +101,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace hedgerow::kernels {
 
-HWY_EXPORT(score_cuts);
-double score_cuts(const Candidates& candidates, const CutRules& rules, double* scores) {
-  return HWY_DYNAMIC_DISPATCH(score_cuts)(candidates, rules, scores);
+HWY_EXPORT(best_cut);
+BestCut best_cut(const Candidates& candidates, const CutRules& rules, double to_beat) {
+  return HWY_DYNAMIC_DISPATCH(best_cut)(candidates, rules, to_beat);
 }
 
 }  // namespace hedgerow::kernels

@@ -33,8 +33,14 @@ struct Candidates {
   Sum omitted;
 };
 
-// Writes each candidate's score, the sum over both sides of G^2 / (H + l2) with G shrunk by l1, or
-// zero if it breaks a rule. A side whose step is bounded scores less. Returns the greatest.
-double score_cuts(const Candidates& candidates, const CutRules& rules, double* scores);
+struct BestCut {
+  double score = 0;
+  size_t index = 0;
+};
+
+// The first candidate with the greatest score, if that is above `to_beat`, which is not negative.
+// A score is the sum over both sides of G^2 / (H + l2), with G shrunk by l1; a side whose step is
+// bounded scores less.
+BestCut best_cut(const Candidates& candidates, const CutRules& rules, double to_beat);
 
 }  // namespace hedgerow::kernels
