@@ -53,6 +53,11 @@ target_link_libraries(hedgerow
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE hedgerow_arrow OpenSSL::SSL HDF5::HDF5 "${DEFLATE_LIBRARY}" liblzf::liblzf hwy::hwy hwy::hwy_contrib FastFloat::fast_float nlohmann_json::nlohmann_json)
 
+# Asio 1.22 overlooks clang's coroutines, and forgets to include <utility> for them.
+set_source_files_properties(src/hedgerow/collective/link.cpp src/hedgerow/collective/network.cpp
+  PROPERTIES COMPILE_DEFINITIONS "ASIO_HAS_CO_AWAIT;ASIO_HAS_STD_COROUTINE"
+             COMPILE_OPTIONS "--include=utility")
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(hedgerow_cli ${cli_sources})
 set_target_properties(hedgerow_cli PROPERTIES OUTPUT_NAME hedgerow)

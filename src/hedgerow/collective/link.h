@@ -6,13 +6,11 @@
 #include <deque>
 #include <functional>
 #include <string>
-#include <utility>  // before Asio 1.22, which needs it
+#include <utility>
 
-// clang-format off
 #include <asio/awaitable.hpp>
 #include <asio/ip/tcp.hpp>
 #include <asio/ssl/stream.hpp>
-// clang-format on
 
 namespace hedgerow {
 

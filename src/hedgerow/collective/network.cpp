@@ -1,9 +1,5 @@
 #include "hedgerow/collective/network.h"
 
-// clang-format off
-#include "hedgerow/collective/link.h"
-// clang-format on
-
 #include <asio/co_spawn.hpp>
 #include <asio/connect.hpp>
 #include <asio/detached.hpp>
@@ -20,6 +16,7 @@
 #include <set>
 #include <thread>
 
+#include "hedgerow/collective/link.h"
 #include "hedgerow/collective/mailbox.h"
 #include "hedgerow/collective/tls.h"
 #include "hedgerow/core/error.h"
