@@ -89,7 +89,7 @@ def test_raw_columns_with_awkward_names_and_a_text_label(frame, rows):
     model = GBTClassifier(formula=formula, weightCol="w", maxIter=3, positive_class="no").fit(
         renamed
     )
-    assert model.native.feature_names == ["a.b", "count", "c` + 1 d", "gap", "flag", "when"]
+    assert model.native.columns == ["a.b", "count", "c` + 1 d", "gap", "flag", "when"]
 
     scored = model.transform(renamed.drop("late", "w"))
     collected = IndexToString(inputCol="prediction", outputCol="word").transform(scored).collect()

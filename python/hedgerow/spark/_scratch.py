@@ -36,6 +36,11 @@ class Scratch:
             (folder / name).write_bytes(content)
         return sum(load_model(path).trees for path in folder.iterdir())
 
+    def remove_if_useless(self) -> None:
+        """After a failure, only checkpoints are worth keeping for the next attempt."""
+        if self._store.exists() and not any(self._root.glob(f"*/runs/{_RUN}/*.model")):
+            shutil.rmtree(self._root, ignore_errors=True)
+
     def remove(self, network: Network) -> None:
         network.gather(b"")  # rank 0 may still be writing
         shutil.rmtree(self._root, ignore_errors=True)

@@ -157,6 +157,7 @@ class Worker:
             self._scratch.remove(self._network)
         except Error as error:
             self._network.abort(str(error))
+            self._scratch.remove_if_useless()
             if self._network.fault == "link":
                 raise
             outcome.error = error if self._network.fault != "peer" else None
