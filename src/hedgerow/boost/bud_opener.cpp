@@ -62,8 +62,7 @@ Precision BudOpener::plant(Bud& root, const Readying& ready, const Precision& pr
   for (Survey survey = count_root(ready, target);; survey = count_root(as_they_are, target)) {
     root.rows = survey.rows;
     root.total = survey.total;
-    const Precision wanted =
-        revise_precision(precision_, survey, objective_.traits.has_bounded_gradients);
+    const Precision wanted = revise_precision(precision_, survey);
     if (std::exchange(precision_, wanted) == wanted) break;
   }
   root.histogram = std::move(target.histogram);

@@ -46,7 +46,7 @@ void Survey::merge(const Survey& other) {
   rows += other.rows;
 }
 
-Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow) {
+Precision revise_precision(const Precision& assumed, const Survey& survey) {
   if (!std::isfinite(survey.gradients.largest) || !std::isfinite(survey.hessians.largest))
     fail(ErrorKind::data, "training diverged; lower learning_rate");
   Precision wanted = assumed;
@@ -59,9 +59,10 @@ Precision revise_precision(const Precision& assumed, const Survey& survey, bool 
   };
   const int room =
       62 - static_cast<int>(std::bit_width<uint64_t>(survey.rows));  // so that no total overflows
-  wanted.bits = may_be_narrow && most_are_near(survey.gradients) && most_are_near(survey.hessians)
-                    ? Precision::narrow_bits
-                    : std::min(Precision::wide_bits, room);
+  wanted.bits =
+      assumed.spread > 0 && most_are_near(survey.gradients) && most_are_near(survey.hessians)
+          ? Precision::narrow_bits
+          : std::min(Precision::wide_bits, room);
   return wanted;
 }
 

@@ -47,8 +47,6 @@ inline size_t whole_vectors(size_t bins) {
 struct Precision {
   static constexpr int narrow_bits = 15;
   static constexpr int wide_bits = 30;
-  static constexpr int spread = 8;  // narrow units serve if most values are within 2^8 of the top
-
   // Packed sums have room for this many rows.
   static constexpr size_t packed_rows = 65535;
 
@@ -56,6 +54,7 @@ struct Precision {
   int hessian_exponent = 0;
   int bits = narrow_bits;    // besides the sign
   bool counts_rows = false;  // every hessian is 1, which is then the unit
+  int spread = 0;  // narrow units serve if most values are within 2 to this power of the top
 
   // Where the gradient starts in a PackedSum, or zero if the two do not fit one.
   int packing_shift() const { return counts_rows ? 16 : bits == narrow_bits ? 32 : 0; }
@@ -86,6 +85,6 @@ struct Survey {
 
 // The precision that some rows call for, given a pass over them that assumed `assumed`. If it
 // differs, the pass must be repeated. Its fixed point depends on the rows alone.
-Precision revise_precision(const Precision& assumed, const Survey& survey, bool may_be_narrow);
+Precision revise_precision(const Precision& assumed, const Survey& survey);
 
 }  // namespace hedgerow

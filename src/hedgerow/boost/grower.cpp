@@ -17,7 +17,9 @@ Grower::Grower(Rows& rows, Objective& objective, const Model& model, Constraints
       constraints_(std::move(constraints)),
       opener_(rows, objective, model, constraints_, parameters, context, collective),
       habits_(model.outputs(),
-              {{.counts_rows = objective.traits.has_unit_hessians && !rows.is_weighted()}}),
+              {{.counts_rows = objective.traits.has_unit_hessians && !rows.is_weighted(),
+                .spread = objective.traits.spread},
+               {parameters.leaf_limit(), are_passes_dear()}}),
       stops_(rows.shards()) {
   if (parameters.row_sample < 1) sampler_.emplace(rows, objective, parameters, context, collective);
 }
@@ -27,7 +29,7 @@ Tree Grower::grow() {
   Habits& habits = habits_[output];
   Sapling sapling;
   plant(sapling.add_bud(), output, habits);
-  open_in_batches(sapling, habits.likely_gain);
+  open_in_batches(sapling, habits.forecast);
 
   Harvest harvest(sapling.root(), habits.precision, parameters_);
   if (const auto quantile = objective_.traits.leaf_quantile)
@@ -79,51 +81,36 @@ void Grower::plant(Bud& root, uint32_t output, Habits& habits) {
   habits.precision = opener_.plant(root, ready, habits.precision);
 }
 
-void Grower::open_in_batches(Sapling& sapling, double& likely_gain) {
-  // A bud with no more rows than this is one thread's to finish. But a bud at a time would cost
-  // rounds across ranks, or a pass each from disk.
+void Grower::open_in_batches(Sapling& sapling, Forecast& forecast) {
+  // A bud with no more rows than this is one thread's to finish.
   const int64_t subtree_rows =
-      collective_.size() > 1 || rows_.is_streamed()
-          ? 0
-          : sapling.root().rows / static_cast<int64_t>(2 * context_.threads());
+      are_passes_dear() ? 0 : sapling.root().rows / static_cast<int64_t>(2 * context_.threads());
   for (;;) {
-    auto [unopened, rejected, least_gain] = sapling.choose(parameters_.leaf_limit());
-    for (Bud* bud : rejected) opener_.release(*bud);
-    if (unopened.empty()) {
-      likely_gain = least_gain > 0 ? 1.25 * least_gain : std::numeric_limits<double>::infinity();
+    Sapling::Choice choice = sapling.choose(parameters_.leaf_limit());
+    for (Bud* bud : choice.rejected) opener_.release(*bud);
+    if (choice.unopened.empty()) {
+      forecast.learn(choice, sapling.size() / 2);
       return;
     }
-    drop_doubtful(unopened, least_gain > 0, likely_gain);
+    std::vector<Bud*> buds = forecast.worth_opening(std::move(choice));
     // Small buds wait until there are enough of them to share out.
     std::vector<Bud*> large;
-    std::ranges::copy_if(unopened, std::back_inserter(large),
+    std::ranges::copy_if(buds, std::back_inserter(large),
                          [&](const Bud* bud) { return bud->rows > subtree_rows; });
-    if (large.empty()) {
-      open_subtrees(sapling, std::move(unopened), likely_gain);
+    if (large.empty() && buds.size() > 1) {
+      open_subtrees(sapling, std::move(buds), forecast);
     } else {
-      opener_.open(sapling, large);
+      opener_.open(sapling, large.empty() ? buds : large);
     }
   }
-}
-
-// Doubtful buds wait, since the children of likelier ones may take their places. When only they
-// are left, the bar comes down, in steps large enough that the rounds stay few.
-void Grower::drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit, double& likely_gain) const {
-  std::ranges::sort(buds, std::greater(), [](const Bud* bud) { return bud->split.gain; });
-  if (buds.front()->split.gain < likely_gain) {
-    const size_t step = std::max<size_t>(buds.size() / 3, parameters_.leaf_limit() / 8);
-    if (step >= buds.size() && !at_leaf_limit) return;
-    likely_gain = buds[std::min(step, buds.size() - 1)]->split.gain;
-  }
-  std::erase_if(buds, [&](const Bud* bud) { return bud->split.gain < likely_gain; });
 }
 
 // Depth first, so that rows stay in cache from one level to the next and few histograms are held.
-void Grower::open_subtrees(Sapling& sapling, std::vector<Bud*> buds, double likely_gain) {
+void Grower::open_subtrees(Sapling& sapling, std::vector<Bud*> buds, const Forecast& forecast) {
   const int64_t leaves = parameters_.leaf_limit();
   const auto is_worth_opening = [&](const Bud& bud) {
     if (!bud.can_split() || leaves == INT64_MAX) return bud.can_split();
-    return bud.split.gain >= likely_gain && sapling.size() < static_cast<size_t>(2 * leaves);
+    return forecast.is_likely(bud) && sapling.size() < static_cast<size_t>(2 * leaves);
   };
   std::ranges::sort(buds, std::greater(), &Bud::rows);
   context_.parallel_for(buds.size(), [&](size_t b) {

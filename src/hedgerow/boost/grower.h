@@ -1,10 +1,10 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 #include <vector>
 
 #include "hedgerow/boost/bud_opener.h"
+#include "hedgerow/boost/forecast.h"
 #include "hedgerow/boost/sampler.h"
 #include "hedgerow/boost/tree_walker.h"
 
@@ -30,16 +30,17 @@ class Grower {
   // What one tree suggests of the next of its output.
   struct Habits {
     Precision precision;
-    double likely_gain =
-        std::numeric_limits<double>::infinity();  // a split with this will probably be kept
+    Forecast forecast;
   };
+
+  // A pass costs rounds across ranks, or a reading from disk, and so should serve many buds.
+  bool are_passes_dear() const { return collective_.size() > 1 || rows_.is_streamed(); }
 
   template <class Then>
   void catch_up(size_t index, const Shard& shard, Then then);
   void plant(Bud& root, uint32_t output, Habits& habits);
-  void open_in_batches(Sapling& sapling, double& likely_gain);
-  void drop_doubtful(std::vector<Bud*>& buds, bool at_leaf_limit, double& likely_gain) const;
-  void open_subtrees(Sapling& sapling, std::vector<Bud*> buds, double likely_gain);
+  void open_in_batches(Sapling& sapling, Forecast& forecast);
+  void open_subtrees(Sapling& sapling, std::vector<Bud*> buds, const Forecast& forecast);
   void note_stops(const Tree& tree, std::span<const Bud* const> buds);
 
   Rows& rows_;

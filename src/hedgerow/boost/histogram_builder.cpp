@@ -61,7 +61,13 @@ void HistogramBuilder::add(const Shard& shard, Range range) {
                       &shard.listed(), count});
     range.begin += count;
     chunk_size_ += count;
-    if (chunk_size_ == chunk_rows) count_chunk();
+    if (chunk_size_ < chunk_rows) break;
+    // A root's rows come in order.
+    if (const size_t ahead = range.begin + 2 * chunk_rows;
+        survey_ != nullptr && ahead + chunk_rows <= shard.rows() && shard.format().words <= 8)
+      shard.for_each_plane(
+          [&](const auto* values) { coming_.add(values + ahead, chunk_rows * sizeof(*values)); });
+    count_chunk();
   }
 }
 

@@ -14,7 +14,7 @@ class ResidualLoss : public Objective {
  public:
   ResidualLoss(double intercept, kernels::Slopes slopes, std::optional<double> leaf_quantile = {})
       : Objective({.state_size = sizeof(double),
-                   .has_bounded_gradients = leaf_quantile.has_value(),
+                   .spread = leaf_quantile ? 8 : 0,
                    .has_unit_hessians = true,
                    .leaf_quantile = leaf_quantile}),
         intercept_(intercept),

@@ -27,9 +27,9 @@ class Objective : public Scores {
   struct Traits {
     size_t state_size = 0;  // bytes for each row: 4 or 8
 
-    // Whether gradients have a natural scale, against which 16 bits may be enough. A residual has
-    // none: it can be mostly a large constant, with what is to be learned in its last digits.
-    bool has_bounded_gradients = true;
+    // See Precision. It is zero where gradients have no natural scale, as residuals have none: they
+    // can be mostly a large constant, with what is to be learned in their last digits.
+    int spread = 8;
     bool has_unit_hessians = false;
 
     // A gradient depends on more than one score. The scores then rest where the rows began, and

@@ -112,10 +112,11 @@ class StoredDerivatives : public RestingObjective<Number, Number, Derivatives> {
   }
 };
 
+// Most rows are far down their lists and have next to no gradient, so rounding those does no harm.
 class Ranking : public StoredDerivatives<float> {
  public:
   Ranking(const Model& model, const Examples& examples, Context& context)
-      : StoredDerivatives({.largest_step = 10}, model.intercepts, examples, context),
+      : StoredDerivatives({.spread = 13, .largest_step = 10}, model.intercepts, examples, context),
         lambdas_(groups_of(examples, context), examples.all_labels(),
                  static_cast<size_t>(model.loss_parameter), context) {}
 
@@ -138,7 +139,7 @@ class Ranking : public StoredDerivatives<float> {
 class Custom : public StoredDerivatives<double> {
  public:
   Custom(const CustomLoss& loss, const Examples& examples, Context& context)
-      : StoredDerivatives({.has_bounded_gradients = false}, {0}, examples, context), loss_(loss) {}
+      : StoredDerivatives({.spread = 0}, {0}, examples, context), loss_(loss) {}
 
  private:
   void compute_states() override {

@@ -43,6 +43,7 @@ Sapling::Choice Sapling::choose(int64_t max_leaves) {
     offer(bud->left);
     offer(bud->right);
   }
+  choice.splits = count - 1;
   if (count < max_leaves) choice.least_gain = 0;
   for (Bud& bud : buds_) {
     if (!bud.chosen && !bud.histogram.empty()) choice.rejected.push_back(&bud);

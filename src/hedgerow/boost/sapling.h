@@ -38,9 +38,10 @@ class Sapling {
   Bud& add_bud();
 
   struct Choice {
-    std::vector<Bud*> unopened;  // chosen, but with children yet to be seen; if none, it is final
+    std::vector<Bud*> unopened;  // chosen, in order, with children unseen; if none, it is final
     std::vector<Bud*> rejected;  // never to be chosen, since opening buds only adds rivals
-    double least_gain = 0;       // of those chosen, if the limit was reached; otherwise zero
+    size_t splits = 0;
+    double least_gain = 0;  // of those chosen, if the limit was reached; otherwise zero
   };
 
   // Marks the splits that best-first growth takes, assuming that unseen children offer nothing.

@@ -29,25 +29,38 @@ HWY_INLINE BestCut find_best(const Candidates candidates, const CutRules rules, 
   const auto real = [&](const int64_t* sums, int64_t omitted) HWY_ATTR {
     return hn::ConvertTo(d, hn::LoadU(units, sums) - hn::Set(units, omitted));
   };
+  const auto quotient_at = [&](size_t i) HWY_ATTR {
+    const Vector gradient = real(candidates.left.gradients + i, candidates.omitted.gradient);
+    const Vector left = real(candidates.left.hessians + i, candidates.omitted.hessian);
+    const Vector right = hn::Set(d, rules.hessian) - left;
+    Quotient quotient = score(gradient, left + hn::Set(d, rules.l2),
+                              hn::Set(d, rules.gradient) - gradient, right + hn::Set(d, rules.l2));
+    quotient.numerator = hn::IfThenElseZero(hn::Min(left, right) >= hn::Set(d, rules.least_hessian),
+                                            quotient.numerator);
+    return quotient;
+  };
+
   const Vector bar = hn::Set(d, to_beat * (1 - 0x1p-40));
   Vector best = hn::Set(d, to_beat);
   Vector best_at = hn::Zero(d);
   bool has_any = false;
-  for (size_t i = 0; i < candidates.count; i += hn::Lanes(d)) {
-    const Vector gradient = real(candidates.left.gradients + i, candidates.omitted.gradient);
-    const Vector left = real(candidates.left.hessians + i, candidates.omitted.hessian);
-    const Vector right = hn::Set(d, rules.hessian) - left;
-    const auto [numerator, denominator] =
-        score(gradient, left + hn::Set(d, rules.l2), hn::Set(d, rules.gradient) - gradient,
-              right + hn::Set(d, rules.l2));
-    const auto may_win = hn::And(numerator > bar * denominator,
-                                 hn::Min(left, right) >= hn::Set(d, rules.least_hessian));
-    if (HWY_LIKELY(hn::AllFalse(d, may_win))) continue;
+  constexpr size_t stretch = 128;
+  for (size_t first = 0; first < candidates.count; first += stretch) {
+    const size_t end = HWY_MIN(first + stretch, candidates.count);
+    Vector excess = hn::Zero(d);
+    for (size_t i = first; i < end; i += hn::Lanes(d)) {
+      const auto [numerator, denominator] = quotient_at(i);
+      excess = hn::Max(excess, hn::NegMulAdd(bar, denominator, numerator));
+    }
+    if (hn::AllFalse(d, excess > hn::Zero(d))) continue;
     has_any = true;
-    const Vector scores = hn::IfThenElseZero(may_win, numerator / denominator);
-    best_at =
-        hn::IfThenElse(scores > best, hn::Iota(d, 0) + hn::Set(d, static_cast<double>(i)), best_at);
-    best = hn::Max(best, scores);
+    for (size_t i = first; i < end; i += hn::Lanes(d)) {
+      const auto [numerator, denominator] = quotient_at(i);
+      const Vector scores = hn::IfThenElseZero(numerator > hn::Zero(d), numerator / denominator);
+      best_at = hn::IfThenElse(scores > best, hn::Iota(d, 0) + hn::Set(d, static_cast<double>(i)),
+                               best_at);
+      best = hn::Max(best, scores);
+    }
   }
   if (!has_any) return {};
   const Vector greatest = hn::MaxOfLanes(d, best);

@@ -37,8 +37,8 @@ void weigh(const float* HWY_RESTRICT weights, size_t rows, float* HWY_RESTRICT g
   }
 }
 
-void measure(const float* values, size_t count, int exponent, Magnitudes& seen) {
-  const auto threshold = std::bit_cast<int32_t>(std::ldexp(1.0F, exponent - Precision::spread));
+void measure(const float* values, size_t count, int near_from, Magnitudes& seen) {
+  const auto threshold = std::bit_cast<int32_t>(std::ldexp(1.0F, near_from));
   int32_t largest = 0;
   int32_t nonzero = 0;
   int32_t near_top = 0;
@@ -65,8 +65,8 @@ HWY_INLINE void for_each_pair(const float* gradients, const float* hessians, siz
                   hn::Set(units, 1)));
   });
   if (survey == nullptr) return;
-  measure(gradients, rows, precision.gradient_exponent, survey->gradients);
-  measure(hessians, rows, precision.hessian_exponent, survey->hessians);
+  measure(gradients, rows, precision.gradient_exponent - precision.spread, survey->gradients);
+  measure(hessians, rows, precision.hessian_exponent - precision.spread, survey->hessians);
   survey->rows += static_cast<int64_t>(rows);
 }
 
