@@ -1,5 +1,8 @@
 """Test loss and time on a folder of public sets, against the peers' losses in its peers.csv.
 
+"Matched" is the loss of 100 trees over LightGBM's, and "Defaults" the loss at the defaults over
+that of the best peer at its own.
+
 Each set is a folder with train.parquet and test.parquet, whose label is `target`. A column
 `log_exposure` is the offset of a Poisson model.
 """
@@ -62,11 +65,7 @@ def main() -> None:
         if row["metric"] in LOSSES
     ]
 
-    print(
-        "| Set | 100 trees, over LightGBM's loss | Defaults, over the best peer's | Seconds | CatBoost's |\n"
-        + "|---" * 5
-        + "|"
-    )
+    print("| Set | Matched | Defaults | Seconds | CatBoost's seconds |\n" + "|---" * 5 + "|")
     results = []
     for name in sorted({row["set"] for row in peers}):
         train, test = (
@@ -100,11 +99,8 @@ def main() -> None:
             flush=True,
         )
     columns = np.array(results).T
-    print(
-        "| Geometric mean, or total | {:.3f} | {:.3f} | {:.1f} | {:.1f} |".format(
-            *np.exp(np.log(columns[:2]).mean(axis=1)), *columns[2:].sum(axis=1)
-        )
-    )
+    summary = [*np.exp(np.log(columns[:2]).mean(axis=1)), *columns[2:].sum(axis=1)]
+    print("| Geometric mean, or total | {:.3f} | {:.3f} | {:.1f} | {:.1f} |".format(*summary))
 
 
 if __name__ == "__main__":

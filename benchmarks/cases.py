@@ -89,7 +89,7 @@ def measure(objective: str, test: Rows, predictions: Any) -> str:
     if objective == "logistic":
         return f"AUC {metrics.roc_auc_score(test.y, predictions):.4f}"
     if objective == "softmax":
-        return f"log loss {-np.log(predictions[np.arange(len(test.y)), test.y.astype(int)]).mean():.4f}"
+        return f"log loss {metrics.log_loss(test.y, predictions):.4f}"
     if objective == "squared_error":
         return f"RMSE {metrics.root_mean_squared_error(test.y, predictions):.4f}"
     starts = np.flatnonzero(np.diff(test.group)) + 1

@@ -126,10 +126,8 @@ def _compare(name: str, arguments: argparse.Namespace) -> dict[str, object]:
         )
         ratio = result.seconds / next(iter(results.values())).seconds
         timing = f"{result.failure} |" if result.failure else f"{result.seconds:.3g} | {ratio:.1f}"
-        print(
-            f"| {name} | {len(train.y):,} | {library} | {contender.mode} | {timing} | {result.metric} |",
-            flush=True,
-        )
+        cells = name, f"{len(train.y):,}", library, contender.mode, timing, result.metric
+        print(f"| {' | '.join(cells)} |", flush=True)
     return {
         library: dataclasses.asdict(result)
         for library, result in results.items()

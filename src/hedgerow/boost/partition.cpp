@@ -5,6 +5,25 @@
 
 namespace hedgerow {
 
+namespace {
+
+// A few at a time, since consecutive stores to one cache line cost less than stores that alternate.
+template <class T>
+void swap_at(T* a, const uint32_t* in_a, T* b, const uint32_t* in_b, size_t count) {
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const std::array at_a = {a + in_a[i], a + in_a[i + 1], a + in_a[i + 2], a + in_a[i + 3]};
+    const std::array at_b = {b + in_b[i], b + in_b[i + 1], b + in_b[i + 2], b + in_b[i + 3]};
+    const std::array of_a = {*at_a[0], *at_a[1], *at_a[2], *at_a[3]};
+    const std::array of_b = {*at_b[0], *at_b[1], *at_b[2], *at_b[3]};
+    for (size_t k = 0; k < 4; ++k) *at_a[k] = of_b[k];
+    for (size_t k = 0; k < 4; ++k) *at_b[k] = of_a[k];
+  }
+  for (; i < count; ++i) std::swap(a[in_a[i]], b[in_b[i]]);
+}
+
+}  // namespace
+
 Partition::Partition(const Shard& shard, Range rows, const Cut& cut)
     : shard_(shard),
       by_id_{shard.format().id},
@@ -46,9 +65,7 @@ void Partition::exchange() {
   const uint32_t* from = &left_.offsets[std::exchange(left_.next, left_.next + count)];
   const uint32_t* to = &right_.offsets[std::exchange(right_.next, right_.next + count)];
   shard_.for_each_plane([&](auto* values) {
-    auto* const a = values + left_.block.begin;
-    auto* const b = values + right_.block.begin;
-    for (size_t i = 0; i < count; ++i) std::swap(a[from[i]], b[to[i]]);
+    swap_at(values + left_.block.begin, from, values + right_.block.begin, to, count);
   });
 }
 

@@ -25,7 +25,7 @@ class Partition {
   Range settle(bool on_left, size_t count, kernels::Lookahead& coming);
 
  private:
-  static constexpr size_t block_rows = 1024;
+  static constexpr size_t block_rows = 512;
 
   // The rows of one block that are on the wrong side and not yet exchanged.
   struct Strays {

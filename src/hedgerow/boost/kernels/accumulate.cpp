@@ -1,6 +1,7 @@
 #include "hedgerow/boost/kernels/accumulate.h"
 
-#include <iterator>
+#include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "hedgerow/boost/kernels/accumulate.cpp"
@@ -14,7 +15,8 @@ namespace {
 // A Sum as one 128-bit register, on every target: Highway's scalar one has no such vector.
 using WideSum = int64_t __attribute__((vector_size(16)));
 
-template <size_t Width, class Bin>
+// Consecutive bytes, as most numeric features are, need no registers for shifts and masks.
+template <size_t Width, bool AreBytes, class Bin>
 HWY_NOINLINE void accumulate_fields(const uint64_t* words, const Bin* addends, size_t rows,
                                     const Counter* counters, Bin* bins, Lookahead& coming) {
   uint64_t shifts[Width];
@@ -25,11 +27,13 @@ HWY_NOINLINE void accumulate_fields(const uint64_t* words, const Bin* addends, s
     masks[k] = counters[k].mask;
     tables[k] = bins + counters[k].first_bin;
   }
+  const uint8_t* bytes = reinterpret_cast<const uint8_t*>(words) + shifts[0] / 8;
   const auto add = [&](size_t row) HWY_ATTR {
     const uint64_t word = words[row];
     const Bin addend = addends[row];
 #pragma GCC unroll 8
-    for (size_t k = 0; k < Width; ++k) tables[k][word >> shifts[k] & masks[k]] += addend;
+    for (size_t k = 0; k < Width; ++k)
+      tables[k][AreBytes ? bytes[8 * row + k] : word >> shifts[k] & masks[k]] += addend;
   };
   for (size_t row = 0; row < rows;) {
     coming.step();
@@ -40,13 +44,19 @@ HWY_NOINLINE void accumulate_fields(const uint64_t* words, const Bin* addends, s
 template <class Bin>
 void accumulate_any(const uint64_t* words, const Bin* addends, size_t rows,
                     std::span<const Counter> counters, Bin* bins, Lookahead& coming) {
-  constexpr decltype(&accumulate_fields<1, Bin>) by_width[] = {
-      accumulate_fields<1, Bin>, accumulate_fields<2, Bin>, accumulate_fields<3, Bin>,
-      accumulate_fields<4, Bin>, accumulate_fields<5, Bin>, accumulate_fields<6, Bin>,
-      accumulate_fields<7, Bin>, accumulate_fields<8, Bin>};
+  constexpr size_t widest = 8;
+  static constexpr auto by_width = []<size_t... Less>(std::index_sequence<Less...>) {
+    return std::array{std::array{accumulate_fields<Less + 1, false, Bin>,
+                                 accumulate_fields<Less + 1, true, Bin>}...};
+  }
+  (std::make_index_sequence<widest>());
   while (!counters.empty()) {
-    const size_t width = HWY_MIN(counters.size(), std::size(by_width));
-    by_width[width - 1](words, addends, rows, counters.data(), bins, coming);
+    const size_t width = HWY_MIN(counters.size(), widest);
+    bool are_bytes = counters[0].shift % 8 == 0;
+    for (size_t k = 0; k < width; ++k)
+      are_bytes =
+          are_bytes && counters[k].mask == 255 && counters[k].shift == counters[0].shift + 8 * k;
+    by_width[width - 1][are_bytes ? 1 : 0](words, addends, rows, counters.data(), bins, coming);
     counters = counters.subspan(width);
   }
 }
