@@ -23,4 +23,8 @@ def say(text: str) -> None:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)
+    """Blames the line that called into the package, however deep the call has gone."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DataWarning, stacklevel=level)

@@ -64,6 +64,14 @@ def _is_scalar(value: object) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Iterable)
 
 
+def as_table(data: Any) -> Any:
+    """A dict of scalars is one row."""
+    is_record = isinstance(data, dict) and not hasattr(data, "tocsr")
+    if is_record and all(map(_is_scalar, data.values())):
+        return {name: [value] for name, value in data.items()}
+    return data
+
+
 def predict(model: _core.Model, data: Any, raw: bool, threads: int | None) -> Scores:
     raw, threads = bool(raw), threads or 0
     try_row = _SINGLE_ROWS.get((type(data).__module__, type(data).__name__))
@@ -73,9 +81,7 @@ def predict(model: _core.Model, data: Any, raw: bool, threads: int | None) -> Sc
     if is_sparse and (scores := _try_csr(model, data, raw, threads)) is not None:
         return scores
 
-    if isinstance(data, dict) and not is_sparse:
-        if data and all(map(_is_scalar, data.values())):
-            data = {name: [value] for name, value in data.items()}
-    elif (try_row or is_sparse) and threads == 0 and data.shape < (_ROWS_FOR_THREADS,):
+    is_shaped = (try_row or is_sparse) and hasattr(data, "shape")
+    if is_shaped and threads == 0 and data.shape < (_ROWS_FOR_THREADS,):
         threads = 1
-    return model.predict(read(data)._native, raw, threads)
+    return model.predict(read(as_table(data))._native, raw, threads)

@@ -4,10 +4,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
 import inspect
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeVar
 
@@ -18,10 +16,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from hedgerow import _core
-from hedgerow.dataset import read
-from hedgerow.errors import DataError, DataWarning, UsageError
-from hedgerow.model import Model
-from hedgerow.training import GROUP, Round, train, with_arrays
+from hedgerow._console import warn
+from hedgerow.errors import DataError, UsageError
+from hedgerow.model import Model, option_value
+from hedgerow.training import Round, train
 
 Callbacks = Iterable[Callable[[Round], object]]
 _Estimator = TypeVar("_Estimator", bound="_Booster")
@@ -37,17 +35,10 @@ _ONLY_FOR = {
 }
 
 
-def _default_of(text: str) -> object:
-    for kind in (int, float):
-        with contextlib.suppress(ValueError):
-            return kind(text)
-    return text or None
-
-
 def _with_parameters(cls: type[_Estimator]) -> type[_Estimator]:
     """Gives a class a constructor, and a docstring, with the training parameters that apply."""
     options = [
-        (name, _default_of(default), meaning)
+        (name, option_value(default), meaning)
         for name, default, meaning in _core.options["training"]
         if name not in _NOT_PARAMETERS and _ONLY_FOR.get(name, cls.__name__) == cls.__name__
     ]
@@ -243,9 +234,9 @@ class Ranker(_Booster):
         """
         labels = self._labels(y)
         self._is_one_group = group is None
-        self._group_column = group if isinstance(group, str) else GROUP
+        self._group_column = group if isinstance(group, str) else None
         if group is None:
-            warnings.warn("without group=, all the rows are ranked as one group", DataWarning, 2)
+            warn("without group=, all the rows are ranked as one group")
             group = np.zeros(len(labels), np.int8)
         self._train(X, labels, sample_weight, valid, group=group, callbacks=callbacks)
         return self
@@ -257,16 +248,17 @@ class Ranker(_Booster):
     def score(self, X: Any, y: Any, *, group: Any = None) -> float:
         """The mean NDCG. `group` is needed if `fit` was given it as an array."""
         check_is_fitted(self)
-        rows, labels = read(self._rows(X)), self._labels(y)
+        rows, labels = self._rows(X), self._labels(y)
         if group is None and self._is_one_group:
             group = np.zeros(len(labels), np.int8)
-        if self._group_column == GROUP:
+        if self._group_column is None:
             if group is None or isinstance(group, str):
                 raise UsageError(
                     "score needs group= as an array, as fit had it. In a search, name a column of "
                     "X as the group, or route it with set_score_request(group=True)"
                 )
-            rows = with_arrays(rows, {"group": GROUP}, {"group": group})
         elif not isinstance(group, str | None) or group not in (None, self._group_column):
             raise UsageError(f"the groups are those of the column {self._group_column!r}")
-        return self.model_.evaluate(rows, label=labels, threads=self.threads)["ndcg"]
+        else:
+            group = None
+        return self.model_.evaluate(rows, label=labels, group=group, threads=self.threads)["ndcg"]

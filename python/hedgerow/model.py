@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from typing import TYPE_CHECKING, Any
 
 from hedgerow import _core
-from hedgerow._scoring import predict
-from hedgerow.dataset import read
+from hedgerow._arrays import ARRAY_COLUMNS, with_arrays
+from hedgerow._scoring import as_table, predict
+from hedgerow.dataset import Dataset, read
 from hedgerow.errors import UsageError
 
 if TYPE_CHECKING:
     import numpy as np
     import numpy.typing as npt
 
-    from hedgerow import _explain
-else:
-    _explain = _core
 
-# The names under which arrays join a table.
-LABEL = "(label)"
-WEIGHT = "(weight)"
+def option_value(text: str) -> int | float | str | None:
+    """An option's value, from the text that the native library has for it."""
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(text)
+    return text or None
 
 
 def _value_of(text: str, kind: str) -> bool | int | float | str:
@@ -32,11 +34,16 @@ def _value_of(text: str, kind: str) -> bool | int | float | str:
 
 
 class Model:
-    """Boosted trees with their encoding. They score raw data, matching columns by name."""
+    """Boosted trees with their encoding. They score raw data, matching columns by name.
+
+    Where a method takes `label`, `offset` or `group`, that is an array, for data that lacks the
+    model's column for it, as when it was an array in training.
+    """
 
     def __init__(self, native: _core.Model) -> None:
         self._native = native
         self._facts = native.describe()
+        self._needs_offset_array = self._facts["offset"] == ARRAY_COLUMNS["offset"]
 
     @property
     def objective(self) -> str:
@@ -55,11 +62,16 @@ class Model:
     @property
     def columns(self) -> list[str]:
         """The columns that the model reads, in the order of a matrix's and of `contributions`."""
-        return _explain.input_names(self._native)
+        return _core.input_names(self._native)
 
     @property
     def trees(self) -> int:
         return int(self._facts["trees"])
+
+    @property
+    def parameters(self) -> dict[str, int | float | str | None]:
+        """The parameters that shaped the trees, with the values that were used or chosen."""
+        return {name: option_value(text) for name, text in self._facts["parameters"].items()}
 
     @property
     def history(self) -> dict[str, list[float]]:
@@ -67,47 +79,59 @@ class Model:
         return {name: list(values) for name, values in self._facts["history"].items()}
 
     def predict(
-        self, data: Any, *, raw: bool = False, threads: int | None = None
+        self, data: Any, *, offset: Any = None, raw: bool = False, threads: int | None = None
     ) -> npt.NDArray[np.float64]:
         """For each row: the value, the positive class's probability, or each of many classes'.
 
         `raw` gives the scores before the link function: log-odds, for two classes.
         """
-        values: npt.NDArray[np.float64] = predict(self._native, data, raw, threads)
-        return values
+        if offset is not None or self._needs_offset_array:
+            data = self._rows(data, offset=offset)
+        return predict(self._native, data, raw, threads)
 
     def evaluate(
-        self, data: Any, *, label: Any = None, weight: Any = None, threads: int | None = None
+        self,
+        data: Any,
+        *,
+        label: Any = None,
+        weight: Any = None,
+        offset: Any = None,
+        group: Any = None,
+        threads: int | None = None,
     ) -> dict[str, float]:
         """The row count and the exact metrics.
 
-        `label` is an array, for data that lacks the label's column. `weight` is a column's name or
-        an array; without it, every row counts the same.
+        `weight` is a column's name or an array; without it, every row counts the same.
         """
-        dataset = read(data)
-        if label is not None:
-            name = self._facts["label"]
-            if isinstance(label, str) or name in dataset.columns:
-                raise UsageError(f"label takes an array, for data that has no column {name!r}")
-            dataset = dataset._with_column(name, label)
-        if weight is not None and not isinstance(weight, str):
-            dataset, weight = dataset._with_column(WEIGHT, weight), WEIGHT
+        dataset = self._rows(data, label=label, offset=offset, group=group)
+        if not isinstance(weight, str | None):
+            dataset = with_arrays(dataset, {"weight": ARRAY_COLUMNS["weight"]}, {"weight": weight})
+            weight = ARRAY_COLUMNS["weight"]
         return self._native.evaluate(dataset._native, weight or "", threads or 0)
 
     def importance(self) -> dict[str, float]:
         """Each column's share of the gain of all the splits, the largest first."""
-        return dict(_explain.gain_shares(self._native))
+        return dict(_core.gain_shares(self._native))
 
-    def contributions(self, data: Any, *, threads: int | None = None) -> npt.NDArray[np.float64]:
+    def contributions(
+        self, data: Any, *, offset: Any = None, threads: int | None = None
+    ) -> npt.NDArray[np.float64]:
         """Exact SHAP values: for each row, one for each of `columns`, and then the baseline.
 
         They add up to the raw score. With many classes, the shape is (rows, classes, columns + 1).
         """
-        values = _explain.contributions(self._native, read(data)._native, threads or 0)
+        rows = self._rows(data, offset=offset)._native
+        values = _core.contributions(self._native, rows, threads or 0)
         return values.reshape(-1, *self._class_axis, len(self.columns) + 1)
 
     def partial_dependence(
-        self, data: Any, column: str, *, points: int = 20, threads: int | None = None
+        self,
+        data: Any,
+        column: str,
+        *,
+        points: int = 20,
+        offset: Any = None,
+        threads: int | None = None,
     ) -> tuple[npt.NDArray[Any], npt.NDArray[np.float64]]:
         """Some values of `column`, and the mean prediction were every row to have each.
 
@@ -115,8 +139,8 @@ class Model:
         """
         import numpy as np
 
-        kind, texts, means = _explain.partial_dependence(
-            self._native, read(data)._native, column, points, threads or 0
+        kind, texts, means = _core.partial_dependence(
+            self._native, self._rows(data, offset=offset)._native, column, points, threads or 0
         )
         values = np.array(
             [_value_of(text, kind) for text in texts], "datetime64" if kind == "time" else None
@@ -125,29 +149,42 @@ class Model:
 
     def tree_text(self, index: int = 0) -> str:
         """One tree, a line for each node, with the names of columns and levels."""
-        return _explain.tree_text(self._native, index)
+        return _core.tree_text(self._native, index)
 
     def report(
-        self, path: str | os.PathLike[str], data: Any = None, *, threads: int | None = None
+        self,
+        path: str | os.PathLike[str],
+        data: Any = None,
+        *,
+        label: Any = None,
+        offset: Any = None,
+        group: Any = None,
+        threads: int | None = None,
     ) -> None:
         """Writes one self-contained HTML page of charts. Labelled `data` makes it complete."""
-        native = None if data is None else read(data)._native
-        _explain.write_report(self._native, os.fsencode(path), native, threads or 0)
+        arrays = {"label": label, "offset": offset, "group": group}
+        rows = None if data is None else self._rows(data, **arrays)._native
+        _core.write_report(self._native, os.fsencode(path), rows, threads or 0)
 
     def export(self, path: str | os.PathLike[str], format: str) -> None:
         """Writes the model as "xgboost" (JSON), "lightgbm" (text) or "onnx"."""
-        _explain.export_model(self._native, os.fsencode(path), format)
+        _core.export_model(self._native, os.fsencode(path), format)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model. An existing file is replaced only once the new one is whole."""
         self._native.save(os.fsencode(path))
+
+    def _rows(self, data: Any, **arrays: Any) -> Dataset:
+        columns = {role: self._facts[role] for role in arrays if self._facts[role]}
+        given = {role: values for role, values in arrays.items() if values is not None}
+        return with_arrays(read(as_table(data)), columns, given)
 
     @property
     def _class_axis(self) -> tuple[int, ...]:
         return (len(self._facts["classes"]),) if self.objective == "softmax" else ()
 
     def _repr_html_(self) -> str:
-        return _explain.summary_html(self._native)
+        return _core.summary_html(self._native)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_bytes, (self._native.to_bytes(),)
@@ -172,7 +209,7 @@ def import_model(source: Any, *, label: str = "label") -> Model:
     `label` names the column that `evaluate` is to take for the label.
     """
     if isinstance(source, str | os.PathLike):
-        return Model(_explain.import_model(os.fsencode(source), label))
+        return Model(_core.import_model(os.fsencode(source), label))
     booster = source.get_booster() if hasattr(source, "get_booster") else source
     booster = getattr(booster, "booster_", booster)
     if hasattr(booster, "save_raw"):
@@ -181,4 +218,4 @@ def import_model(source: Any, *, label: str = "label") -> Model:
         stored = booster.model_to_string().encode()
     else:
         raise UsageError(f"expected a path or a fitted booster, not {type(source).__name__}")
-    return Model(_explain.import_bytes(stored, label))
+    return Model(_core.import_bytes(stored, label))

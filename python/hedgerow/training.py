@@ -7,16 +7,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from hedgerow import _core
+from hedgerow._arrays import ARRAY_COLUMNS, with_arrays
 from hedgerow._options import as_texts, documented
-from hedgerow.dataset import Dataset, read
+from hedgerow.dataset import read
 from hedgerow.errors import UsageError
-from hedgerow.model import LABEL, WEIGHT, Model
+from hedgerow.model import Model
 from hedgerow.store import Prepared
-
-# The names under which arrays join a table.
-OFFSET = "(offset)"
-GROUP = "(group)"
-_ARRAY_NAMES = {"weight": WEIGHT, "offset": OFFSET, "group": GROUP}
 
 
 class Round(NamedTuple):
@@ -26,42 +22,11 @@ class Round(NamedTuple):
     metrics: dict[str, float]  # on the validation rows, if there are any
 
 
-def _group_of_each_row(group: Any, dataset: Dataset) -> Any:
-    """Fewer values than rows are the sizes of consecutive groups."""
-    import numpy as np
-
-    rows = len(dataset)
-    if len(group) == rows and (rows == 0 or np.any(np.asarray(group) != 1)):
-        return group
-    sizes = np.asarray(group)
-    if (
-        sizes.dtype.kind not in "iuf"
-        or np.any(sizes % 1 != 0)
-        or np.any(sizes < 0)
-        or sizes.sum() != rows
-    ):
-        raise UsageError(
-            f"group must have a value for each of the {rows} rows, or sizes that add up to that"
-        )
-    return np.repeat(np.arange(len(sizes)), sizes.astype("int64"))
-
-
-def with_arrays(dataset: Dataset, names: Mapping[str, str], arrays: Mapping[str, Any]) -> Dataset:
-    """Joins each of `arrays` (label, weight, offset or group) to the table under its name."""
-    for role, values in arrays.items():
-        if role not in names:
-            raise UsageError(
-                f"{role} cannot be given here; the arrays in use are {', '.join(names) or 'none'}"
-            )
-        dataset = dataset._with_column(
-            names[role], _group_of_each_row(values, dataset) if role == "group" else values
-        )
-    return dataset
-
-
 def _validation_rows(valid: Any, names: Mapping[str, str]) -> _core.Dataset:
+    if isinstance(valid, list) and len(valid) == 1 and isinstance(valid[0], tuple):
+        raise UsageError("valid takes one pair, (data, labels), and not a list of them")
     if not isinstance(valid, tuple):
-        return read(valid)._native
+        return with_arrays(read(valid), names, {})._native
     if "label" not in names or len(valid) != 2:
         raise UsageError("valid can be a tuple only as (data, labels), together with label=")
     arrays = valid[1] if isinstance(valid[1], dict) else {"label": valid[1]}
@@ -75,7 +40,9 @@ def _as_items(parameters: dict[str, Any]) -> None:
             parameters[name] = [f"{key}={value}" for key, value in parameters[name].items()]
     if not isinstance(parameters.get("interactions"), str | None):
         parameters["interactions"] = [
-            columns if isinstance(columns, str) else " + ".join(map(_core.backticked, columns))
+            columns
+            if isinstance(columns, str)
+            else " + ".join(_core.backticked(str(column)) for column in columns)
             for columns in parameters["interactions"]
         ]
 
@@ -87,6 +54,8 @@ def _both_derivatives(objective: Callable[[Any, Any], Any]) -> Callable[[Any, An
         result = objective(labels, scores)
         if not isinstance(result, tuple | list) or len(result) != 2 or np.ndim(result[0]) != 1:
             raise UsageError("the objective must return the gradients and the hessians")
+        if np.ndim(result[1]) > 0 and np.shape(result[1]) != np.shape(result[0]):
+            raise UsageError("the objective must return one hessian, or one for each gradient")
         return np.array(np.broadcast_arrays(*result), np.float64)
 
     return derive
@@ -96,9 +65,8 @@ def _job(
     data: Any,
     formula: str | None,
     *,
-    label: Any = None,
     valid: Any = None,
-    callbacks: Iterable[Callable[[Round], object]] = (),
+    callbacks: Iterable[Callable[[Round], object]] | None = None,
     verbose: bool = True,
     collective: _core.Collective | None = None,
     **parameters: Any,
@@ -108,6 +76,7 @@ def _job(
         if parameters.get("weight") is None:
             parameters["weight"] = data.metadata["weight"] or None
         data, valid = data.train, data.valid if valid is None else valid
+    label = parameters.get("label")
     if not isinstance(formula, str | None):
         raise UsageError("the formula must be text; pass an array of labels as label=")
     if label is None and formula is None:
@@ -115,22 +84,24 @@ def _job(
     if label is not None and not (formula or "~").lstrip().startswith("~"):
         raise UsageError("with label=, the formula must start with '~'")
 
-    roles = {"label": label, **{role: parameters.get(role) for role in _ARRAY_NAMES}}
+    roles = {role: parameters.pop(role, None) for role in ARRAY_COLUMNS}
     given = {role: value for role, value in roles.items() if value is not None}
     arrays = {role: value for role, value in given.items() if not isinstance(value, str)}
-    names = {**given, **{role: _ARRAY_NAMES.get(role, LABEL) for role in arrays}}
+    names = {**given, **{role: ARRAY_COLUMNS[role] for role in arrays}}
     dataset = with_arrays(read(data), names, arrays)
     if label is not None:
         formula = f"{_core.backticked(names['label'])} {formula or '~ .'}"
-    parameters.update({role: names.get(role) for role in _ARRAY_NAMES})
+    parameters.update({role: name for role, name in names.items() if role != "label"})
     _as_items(parameters)
 
     is_parameter = isinstance(valid, str | numbers.Real | None)
     parameters["valid"] = valid if is_parameter else None
-    watchers = list(callbacks)
+    if callable(callbacks):
+        raise UsageError("callbacks takes a list of functions")
+    watchers = list(callbacks or ())
     setup = _core.Setup(
         None if is_parameter else _validation_rows(valid, names),
-        verbose,
+        bool(verbose),
         collective,
         parameters.pop("start_from")._native
         if isinstance(parameters.get("start_from"), Model)
@@ -169,5 +140,7 @@ def cross_validate(
 
     It takes what `train` takes. A row's fold comes from a hash of its values, or of its group.
     """
+    if not isinstance(folds, numbers.Integral):
+        raise UsageError(f"folds must be a whole number, not {folds!r}")
     results = _core.cross_validate(*_job(data, formula, **parameters), folds)
     return {name: [fold[name] for fold in results] for name in results[0]}

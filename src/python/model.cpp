@@ -12,10 +12,16 @@ nb::dict describe(const Scorer& scorer) {
   nb::dict facts;
   facts["objective"] = model.objective;
   facts["label"] = model.label.factor.column;
+  // An array can stand only for an offset that is a column as it is.
+  const bool has_plain_offset =
+      !model.offsets.empty() && model.offsets.back().function == Factor::Function::none;
+  facts["offset"] = has_plain_offset ? model.offsets.back().column : "";
+  facts["group"] = model.group;
   facts["label_kind"] = std::string(kind_name(model.label.kind));
   facts["classes"] = model.label.classes;
   facts["features"] = features;
   facts["trees"] = model.trees.size();
+  facts["parameters"] = model.parameters;
   facts["history"] = model.history;
   return facts;
 }

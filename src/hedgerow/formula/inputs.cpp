@@ -1,7 +1,7 @@
 #include "hedgerow/formula/inputs.h"
 
 #include <algorithm>
-#include <numeric>
+#include <ranges>
 #include <unordered_set>
 
 #include "hedgerow/core/error.h"
@@ -30,16 +30,22 @@ std::vector<std::string> names_of(std::span<const Input> inputs) {
 }
 
 std::vector<size_t> find_inputs(const Dataset& data, std::span<const Input> inputs) {
-  std::vector<size_t> in_order(inputs.size());
-  std::iota(in_order.begin(), in_order.end(), 0);
   const Source& source = data.source();
-  if (!source.has_names() && data.own_width() == inputs.size()) return in_order;
+  // Columns that were joined to the data, such as an offset, have names even if its own do not.
+  auto joined = source.names() | std::views::drop(data.own_width());
+  std::vector<size_t> in_order;
+  size_t own = 0;
+  for (const Input& input : inputs) {
+    const auto found = std::ranges::find(joined, input.name);
+    in_order.push_back(found == joined.end() ? own++ : found - source.names().begin());
+  }
+  if (!source.has_names() && own == data.own_width()) return in_order;
 
   std::vector<size_t> positions = source.find(names_of(inputs));
   // A wider matrix has the names x0, x1, ... too, but is hardly the one that was meant.
   if (source.is_matrix() && positions == in_order) {
     fail(ErrorKind::data, "{} has {}, where {} are expected", source.description(),
-         count_of(data.own_width(), "column"), inputs.size());
+         count_of(data.own_width(), "column"), own);
   }
   return positions;
 }

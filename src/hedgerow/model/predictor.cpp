@@ -209,6 +209,9 @@ Evaluation Predictor::evaluate(const Dataset& data, Context& context,
     if (!model_.group.empty()) append(group_keys, examples.all_groups());
   });
   if (labels.empty()) fail(ErrorKind::data, "{} has no rows", source.description());
+  if (!weight.empty() && std::ranges::max(weights) == 0)
+    fail(ErrorKind::data, "the weight {} is zero in every row of {}", quote(weight),
+         source.description());
 
   scores = by_output(std::move(scores), compiled.outputs);
   const Groups groups = model_.group.empty() ? Groups() : Groups(group_keys);
