@@ -10,8 +10,14 @@
 namespace hedgerow {
 namespace {
 
-constexpr size_t sample_rows = 10'000;
 constexpr size_t most_dependences = 12;
+
+// A row has a SHAP value for each input and output, and the sample's are all held at once.
+size_t sample_rows(const Model& model) {
+  constexpr size_t most_values = size_t{1} << 24;
+  return std::clamp<size_t>(most_values / ((model.inputs.size() + 1) * model.outputs()), 500,
+                            10'000);
+}
 
 bool has_labels(const Model& model, const Dataset& data) {
   const auto has = [&](const std::string& name) {
@@ -41,7 +47,7 @@ void add_curves(const Model& model, std::span<const double> predictions,
 }  // namespace
 
 std::vector<double> mean_contributions(const Model& model, const Dataset& data, Context& context) {
-  Table sample = sample_inputs(model, data, sample_rows, context);
+  Table sample = sample_inputs(model, data, sample_rows(model), context);
   const auto rows = static_cast<double>(sample.rows());
   const Explainer explainer(model);
   const Buffer<double> values = explainer.contributions(dataset_of(std::move(sample)), context);
@@ -55,7 +61,7 @@ Findings examine(const Model& model, const Dataset& data, Context& context) {
   Context silent = silenced(context);
   const Predictor predictor(model);
   const std::vector<double> predictions = predictor.predict(data, context);
-  const Dataset sample = dataset_of(sample_inputs(model, data, sample_rows, context));
+  const Dataset sample = dataset_of(sample_inputs(model, data, sample_rows(model), context));
   Findings findings{mean_contributions(model, sample, silent)};
 
   std::vector<size_t> inputs(model.inputs.size());
