@@ -144,9 +144,13 @@ def test_sparse_and_dense_forms_give_one_model(how):
     def values(size):
         return RNG.choice([-2, -1, 0, 1, 2, 5, np.nan], size)
 
+    counts = scipy.sparse.random(
+        ROWS, 90, 0.02, rng=RNG, data_rvs=lambda size: RNG.geometric(0.5, size)
+    )
+
     scattered = scipy.sparse.random(ROWS, 60, 0.03, rng=RNG, data_rvs=values)
     one_hot = [scipy.sparse.eye(n, format="csr")[RNG.integers(n, size=ROWS)] for n in (7, 12, 300)]
-    x = scipy.sparse.hstack([one_hot[0], scattered, *one_hot[1:], FRAME[["a"]]]).tocsr()
+    x = scipy.sparse.hstack([one_hot[0], scattered, *one_hot[1:], counts, FRAME[["a"]]]).tocsr()
     y = np.nan_to_num(x.toarray(), nan=3) @ RNG.normal(size=x.shape[1])
     sparse, dense = (
         hr.train(form, label=y, trees=12, min_leaf_rows=5, **how) for form in (x, x.toarray())

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "hedgerow/boost/partition.h"
@@ -97,12 +98,23 @@ bool BudOpener::sprout(Sapling& sapling, Bud& bud, Opening& opening) {
   return true;
 }
 
-// The shards of a bud, in runs that are each worth a task.
-std::vector<Range> BudOpener::shard_spans(const Bud& bud) const {
+// The shards of a bud, in runs that are each worth a task. Every task ends by moving all the bins.
+std::vector<Range> BudOpener::shard_spans(const Opening& opening) const {
+  const Bud& bud = *opening.bud;
   if (context_.is_serial()) return {{0, bud.ranges.size()}};
   const RowLayout& layout = rows_.layout();
-  const size_t enough = 12 * layout.histogram.size /
-                        (layout.slots.size() + (layout.listed_features.empty() ? 0 : 40));
+  double own_rows = 0;
+  for (const Range range : bud.ranges) own_rows += static_cast<double>(range.size());
+  const double counted = opening.lighter == nullptr
+                             ? 0
+                             : static_cast<double>(opening.lighter->total.hessian) /
+                                   static_cast<double>(bud.total.hessian);
+  const double worth = own_rows * (1 + counted * layout.row_cost) /
+                       static_cast<double>(3 * layout.histogram.size + 2048);
+  const double tasks = std::floor(
+      std::max({1.0, std::min(worth, static_cast<double>(context_.threads())), worth / 16}));
+  const auto enough = static_cast<size_t>(0.8 * own_rows / tasks) +
+                      (tasks == 1 ? static_cast<size_t>(own_rows) : 0);
   std::vector<Range> spans = {{0, 0}};
   size_t rows = 0;
   for (const Range range : bud.ranges) {
@@ -139,7 +151,7 @@ void BudOpener::finish_counting(Opening& opening) {
 void BudOpener::open_in_memory(std::span<Opening> openings) {
   std::vector<std::pair<Opening*, Range>> tasks;
   for (Opening& opening : openings) {
-    for (const Range span : shard_spans(*opening.bud)) tasks.emplace_back(&opening, span);
+    for (const Range span : shard_spans(opening)) tasks.emplace_back(&opening, span);
   }
   context_.parallel_for(tasks.size(), [&](size_t t) {
     Opening& opening = *tasks[t].first;

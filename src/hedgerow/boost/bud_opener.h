@@ -38,7 +38,7 @@ class BudOpener {
   HistogramBuilder& builder();
   Survey count_root(const Readying& ready, HistogramTarget& target);
   bool sprout(Sapling& sapling, Bud& bud, Opening& opening);
-  std::vector<Range> shard_spans(const Bud& bud) const;
+  std::vector<Range> shard_spans(const Opening& opening) const;
   void open_in_memory(std::span<Opening> openings);
   void open_streamed(std::span<Opening> openings);
   void begin_counting(const Opening& opening);

@@ -5,7 +5,9 @@
 namespace hedgerow {
 
 CountingPlan::CountingPlan(const RowLayout& layout, const std::vector<bool>& usable)
-    : by_slot(layout.words), by_group(layout.words), scratch_size(layout.histogram.size) {
+    : by_slot(layout.words),
+      by_group(layout.words),
+      scratch_size(layout.histogram.size + whole_vectors(usable.size())) {
   const auto& places = layout.histogram.places;
   size_t folding_cost = 0;
   size_t additions_saved = 0;
@@ -34,11 +36,15 @@ CountingPlan::CountingPlan(const RowLayout& layout, const std::vector<bool>& usa
   if (additions_saved > 0) joints_pay_from = 3 * folding_cost / additions_saved;
 
   for (size_t f = 0; f < places.size(); ++f) {
+    if (places[f].is_sparse()) takes_in_next.resize(layout.histogram.size);
+    for (size_t bin = places[f].zero_bin + 1; places[f].is_sparse() && bin + 1 < places[f].bins;
+         ++bin)
+      takes_in_next[places[f].first + bin] = -1;
     const size_t end = whole_vectors(places[f].first + places[f].bins);
     if (f > 0 && places[f].is_sparse() && places[f - 1].is_sparse()) {
       segments.back().bins.end = end;
     } else if (usable[f] || places[f].is_sparse()) {
-      segments.push_back({{places[f].first, end}, places[f].cumulative});
+      segments.push_back({{places[f].first, end}, places[f].cumulative, places[f].is_sparse()});
     }
   }
 }

@@ -8,7 +8,8 @@
 namespace hedgerow {
 
 // How a row's words lead to the bins of the features that one tree may use. Rows are counted into
-// a scratch table that is laid out as the histogram is, with the groups' joint tables after it.
+// a scratch table that is laid out as the histogram is, followed by a bin for each feature (see
+// ListedValues) and by the groups' joint tables.
 struct CountingPlan {
   using Counters = std::vector<std::vector<kernels::Counter>>;  // by word
 
@@ -22,6 +23,7 @@ struct CountingPlan {
   struct Segment {
     Range bins;
     bool cumulative = false;
+    bool is_sparse = false;
   };
 
   CountingPlan(const RowLayout& layout, const std::vector<bool>& usable);
@@ -31,6 +33,7 @@ struct CountingPlan {
   std::vector<Joint> joints;
   size_t joints_pay_from = SIZE_MAX;  // rows
   std::vector<Segment> segments;
+  std::vector<int8_t> takes_in_next;  // by bin, if there are sparse features: -1 or 0
   size_t scratch_size = 0;
 };
 

@@ -30,7 +30,8 @@ struct HistogramLayout {
   struct Place {
     size_t first = 0;
     uint32_t bins = 0;
-    // Of a sparse feature, the bin of zero. Its sums are not kept: they are what the others leave.
+    // Of a sparse feature, the bin of zero. It is left empty, since its sums are what the others
+    // leave. Each bin above it holds the sums from there up, which are one side of a split.
     uint32_t zero_bin = 0;
     // Each bin holds the sums up to and including it. Subtraction keeps that, so only the child
     // that was counted has to add them up.

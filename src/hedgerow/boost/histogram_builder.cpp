@@ -28,6 +28,30 @@ void fold(const CountingPlan::Joint& joint, const HistogramLayout& histogram, Bi
   std::ranges::fill(table, Bin{});
 }
 
+PackedSum masked(PackedSum sum, int64_t mask) { return sum & mask; }
+Sum masked(const Sum& sum, int64_t mask) { return {sum.hessian & mask, sum.gradient & mask}; }
+
+// Gives the bins of sparse features the form that HistogramLayout describes.
+template <class Bin>
+void fold_sparse(const CountingPlan& plan, const HistogramLayout& histogram, Bin* scratch) {
+  if (plan.takes_in_next.empty()) return;
+  Bin* lowest = scratch + histogram.size;
+  for (const HistogramLayout::Place& place : histogram.places) {
+    if (place.is_sparse()) scratch[place.first + place.zero_bin] = {};
+    if (place.is_sparse() && place.zero_bin + 1 < place.bins)
+      scratch[place.first + place.zero_bin + 1] += std::exchange(*lowest, {});
+    ++lowest;
+  }
+  const int8_t* masks = plan.takes_in_next.data();
+  for (const CountingPlan::Segment segment : plan.segments) {
+    Bin above{};
+    for (size_t bin = segment.bins.end; segment.is_sparse && bin-- > segment.bins.begin;) {
+      above = masked(above, masks[bin]);
+      scratch[bin] = above += scratch[bin];
+    }
+  }
+}
+
 }  // namespace
 
 template <class Job>
@@ -120,7 +144,8 @@ void HistogramBuilder::flush(const Histogram& histogram, bool adds) {
     for (const CountingPlan::Joint& joint :
          std::span(plan_->joints).first(uses_joints_ ? plan_->joints.size() : 0))
       fold(joint, layout_.histogram, space.scratch.data());
-    for (const auto& [bins, cumulative] : plan_->segments) {
+    fold_sparse(*plan_, layout_.histogram, space.scratch.data());
+    for (const auto& [bins, cumulative, is_sparse] : plan_->segments) {
       kernels::drain(&space.scratch[bins.begin], bins.size(),
                      {precision_.packing_shift(), cumulative, adds}, histogram.from(bins.begin));
     }
@@ -133,7 +158,7 @@ void HistogramBuilder::finish(HistogramTarget& target) {
   const std::scoped_lock lock(target.mutex);
   flush(target.histogram, std::exchange(target.is_begun, true));
   if (!std::exchange(has_overflowed_, false)) return;
-  for (const auto& [bins, cumulative] : plan_->segments)
+  for (const auto& [bins, cumulative, is_sparse] : plan_->segments)
     kernels::add(overflow_.from(bins.begin), bins.size(), target.histogram.from(bins.begin));
 }
 

@@ -16,8 +16,8 @@ ListedValues::ListedValues(const BinnedTable& table, std::span<const RowRun> run
     for (const uint32_t feature : layout.listed_features)
       most += table.stored_in(feature, run).size();
   }
-  if (most > UINT32_MAX || layout.histogram.size > UINT32_MAX)
-    fail(ErrorKind::data, "the sparse features have over 2^32 bins, or values in {} rows",
+  if (most > UINT32_MAX || layout.histogram.size > INT32_MAX)
+    fail(ErrorKind::data, "the sparse features have over 2^31 bins, or 2^32 values in {} rows",
          row_count);
   rows = budget.allocate<uint32_t>(most);
   bin_starts = budget.allocate<uint32_t>(layout.histogram.size + 1);
@@ -52,9 +52,14 @@ ListedValues::ListedValues(const BinnedTable& table, std::span<const RowRun> run
   // Each row's cursor begins at its start, and so finishes at its end.
   bins = budget.allocate<uint32_t>(count);
   std::exclusive_scan(&row_starts[1], row_starts.end(), &row_starts[1], 0U);
-  for (uint32_t bin = 0; bin < layout.histogram.size; ++bin) {
-    for (const uint32_t row : Range{bin_starts[bin], bin_starts[bin + 1]}.of(rows))
-      bins[row_starts[row + 1]++] = bin;
+  for (const uint32_t feature : layout.listed_features) {
+    const HistogramLayout::Place& place = layout.histogram.places[feature];
+    for (size_t bin = place.first; bin < place.first + place.bins; ++bin) {
+      const size_t name =
+          bin == place.first + place.zero_bin + 1 ? layout.histogram.size + feature : bin;
+      for (const uint32_t row : Range{bin_starts[bin], bin_starts[bin + 1]}.of(rows))
+        bins[row_starts[row + 1]++] = name;
+    }
   }
 }
 

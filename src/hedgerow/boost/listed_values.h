@@ -18,7 +18,9 @@ struct ListedValues {
 
   bool empty() const { return bins.empty(); }
 
-  // For counting: row r has bins[row_starts[r]] up to the next row's start.
+  // For counting: row r has bins[row_starts[r]] up to the next row's start. The first bin
+  // above zero has most values, so it is named by the histogram's size plus its feature: such
+  // bins lie together, and stay in cache.
   Buffer<uint32_t> row_starts;
   Buffer<uint32_t> bins;
 

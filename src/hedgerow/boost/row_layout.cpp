@@ -33,6 +33,15 @@ std::vector<size_t> clear_since(const HistogramLayout& histogram, const Table& t
   return std::move(by_thread[0]);
 }
 
+uint64_t stored_values(const Table& table, Range features) {
+  uint64_t stored = 0;
+  for (const Batch& batch : table.batches) {
+    for (const Column& column : features.of(batch.columns))
+      stored += column.sparse ? column.positions.size() : column.rows;
+  }
+  return stored;
+}
+
 std::vector<RowLayout::Slot> choose_slots(const HistogramLayout& histogram, const Table& table,
                                           Context& context) {
   const auto& places = histogram.places;
@@ -49,12 +58,7 @@ std::vector<RowLayout::Slot> choose_slots(const HistogramLayout& histogram, cons
       while (end < places.size() && places[end].is_sparse() && since[end] <= first &&
              values_through(end) <= largest_bundle)
         ++end;
-      uint64_t stored = 0;
-      for (const Batch& batch : table.batches) {
-        for (const Column& column : Range{first, end}.of(batch.columns))
-          stored += column.sparse ? column.positions.size() : column.rows;
-      }
-      if (10 * stored < rows) continue;
+      if (10 * stored_values(table, {first, end}) < rows) continue;
     }
     slots.push_back({{first, end}, static_cast<uint32_t>(values_through(end - 1))});
   }
@@ -88,8 +92,12 @@ RowLayout::RowLayout(const HistogramLayout& bins, const Table& table, bool needs
     std::fill_n(&slot_of[slots[s].features.begin], slots[s].features.size(), s);
   }
   for (uint32_t f = 0; f < slot_of.size(); ++f) {
-    if (slot_of[f] == listed) listed_features.push_back(f);
+    if (slot_of[f] != listed) continue;
+    listed_features.push_back(f);
+    row_cost += static_cast<double>(stored_values(table, {f, f + 1}));
   }
+  row_cost =
+      4 * row_cost / static_cast<double>(table.rows() + 1) + static_cast<double>(slots.size());
   if (!needs_ids && !is_sampled && listed_features.empty()) return;
   const BitSpan both = place(id_bits + 1);
   id = {both.word, both.shift, id_bits};

@@ -44,8 +44,9 @@ struct RowLayout {
   std::vector<Group> groups;
   std::vector<uint32_t> slot_of;  // by feature
   std::vector<uint32_t> listed_features;
-  BitSpan id;       // the place in its shard that a row had at the start
-  BitSpan sampled;  // 1 if the row is in this tree's sample; in the same word
+  double row_cost = 0;  // of counting a row, in additions to a slot
+  BitSpan id;           // the place in its shard that a row had at the start
+  BitSpan sampled;      // 1 if the row is in this tree's sample; in the same word
 };
 
 }  // namespace hedgerow

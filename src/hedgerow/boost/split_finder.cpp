@@ -68,12 +68,15 @@ bool SplitFinder::begin(const Sum& total, int64_t rows, const Precision& precisi
   return rules_.hessian >= 2 * rules_.least_hessian;
 }
 
+// A little under the best so far, since it is the gain that decides, as it is rounded.
+double SplitFinder::score_to_beat(const Split& best) const {
+  return std::max(0.0, (parent_score_ + best.gain / gain_unit_) * (1 - 0x1p-40));
+}
+
 std::optional<size_t> SplitFinder::improve(const kernels::Candidates& candidates,
                                            const kernels::CutRules& rules, uint32_t feature,
                                            Split& best) {
-  // A little under the best so far, since it is the gain that decides, as it is rounded.
-  const double to_beat = std::max(0.0, (parent_score_ + best.gain / gain_unit_) * (1 - 0x1p-40));
-  const auto [score, index] = kernels::best_cut(candidates, rules, to_beat);
+  const auto [score, index] = kernels::best_cut(candidates, rules, score_to_beat(best));
   if (score == 0) return std::nullopt;
   const double gain = (score - parent_score_) * gain_unit_;
   const bool is_rounding_noise = score - parent_score_ <= std::abs(parent_score_) * 0x1p-48;
@@ -85,35 +88,59 @@ std::optional<size_t> SplitFinder::improve(const kernels::Candidates& candidates
   return index;
 }
 
+// Where sparse features have only positive values, their bins are their candidates. Many such
+// features can then be ruled out at once.
 void SplitFinder::search(Range features, const Histogram& histogram, Split& best) {
-  for (auto feature = static_cast<uint32_t>(features.begin); feature < features.end; ++feature) {
-    if (!constraints_.allows(*limits_, feature)) continue;
-    const HistogramLayout::Place& place = layout_.places[feature];
-    const SumPlanes bins = histogram.from(place.first);
-    rules_.direction = constraints_.direction(feature);
-    if (place.is_sparse()) {
-      search_sparse(feature, bins, best);
-    } else if (place.cumulative) {
-      search_thresholds(feature, bins, best);
-    } else {
-      const bool few = place.bins <= few_levels + 1;
-      if (single_levels_ || few) search_single_levels(feature, bins, best);
-      if (sets_[feature] && !few) search_sets(feature, bins, best);
-    }
+  const auto is_plain = [places = layout_.places.data(),
+                         hessians = histogram.from(0).hessians](size_t feature) {
+    return places[feature].zero_bin == 1 && hessians[places[feature].first] == 0;
+  };
+  for (Range run{features.begin, features.begin}; run.end < features.end; run.begin = run.end) {
+    while (run.end < features.end && run.size() < 32 && is_plain(run.end)) ++run.end;
+    if (run.size() > 1 && !may_improve(layout_.bins_of(run), histogram, best)) continue;
+    run.end = std::max(run.end, run.begin + 1);
+    for (size_t feature = run.begin; feature < run.end; ++feature)
+      search_one(feature, histogram, best);
+  }
+}
+
+bool SplitFinder::may_improve(Range bins, const Histogram& histogram, const Split& best) {
+  rules_.direction = 0;
+  const auto any_among = [&](size_t first, size_t count) {
+    return kernels::best_cut({histogram.from(first), count, {}}, rules_, score_to_beat(best))
+               .score > 0;
+  };
+  return bins.size() < vector_bins ||
+         any_among(bins.begin, bins.size() / vector_bins * vector_bins) ||
+         any_among(bins.end - vector_bins, vector_bins);
+}
+
+void SplitFinder::search_one(uint32_t feature, const Histogram& histogram, Split& best) {
+  if (!constraints_.allows(*limits_, feature)) return;
+  const HistogramLayout::Place& place = layout_.places[feature];
+  const SumPlanes bins = histogram.from(place.first);
+  rules_.direction = constraints_.direction(feature);
+  if (place.is_sparse()) {
+    search_sparse(feature, bins, best);
+  } else if (place.cumulative) {
+    search_thresholds(feature, bins, best);
+  } else {
+    const bool few = place.bins <= few_levels + 1;
+    if (single_levels_ || few) search_single_levels(feature, bins, best);
+    if (sets_[feature] && !few) search_sets(feature, bins, best);
   }
 }
 
 void SplitFinder::search_sparse(uint32_t feature, SumPlanes bins, Split& best) {
   const HistogramLayout::Place& place = layout_.places[feature];
-  Sum others = Sum() - bins[place.zero_bin];
-  for (size_t bin = 0; bin < place.bins; ++bin) others += bins[bin];
-  if (static_cast<double>(others.hessian) < rules_.least_hessian) return;
   const SumPlanes running = candidates_.from(0);
-  Sum sum;
-  for (size_t bin = 0; bin < whole_vectors(place.bins); ++bin)
-    running.set(
-        bin, bin >= place.bins ? sum : sum += bin == place.zero_bin ? total_ - others : bins[bin]);
-  search_thresholds(feature, running, best);
+  Sum below;
+  for (size_t bin = 0; bin < place.zero_bin; ++bin) running.set(bin, below += bins[bin]);
+  for (size_t bin = place.zero_bin; bin < whole_vectors(place.bins); ++bin)
+    running.set(bin, bin + 1 < place.bins ? total_ - bins[bin + 1] : total_);
+  const int64_t not_zero = below.hessian + total_.hessian - running.hessians[place.zero_bin];
+  if (static_cast<double>(not_zero) >= rules_.least_hessian)
+    search_thresholds(feature, running, best);
 }
 
 // Candidate i sends bins 1 to i left, and the missing values either way.

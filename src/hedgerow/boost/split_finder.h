@@ -45,10 +45,14 @@ class SplitFinder {
   void search(Range features, const Histogram& histogram, Split& best);
 
  private:
+  void search_one(uint32_t feature, const Histogram& histogram, Split& best);
+  bool may_improve(Range bins, const Histogram& histogram, const Split& best);
   void search_sparse(uint32_t feature, SumPlanes bins, Split& best);
   void search_thresholds(uint32_t feature, SumPlanes running, Split& best);
   void search_single_levels(uint32_t feature, SumPlanes bins, Split& best);
   void search_sets(uint32_t feature, SumPlanes bins, Split& best);
+
+  double score_to_beat(const Split& best) const;
 
   // If one of the candidates beats `best`, takes its gain and its sums, and returns its index.
   std::optional<size_t> improve(const kernels::Candidates& candidates,

@@ -95,28 +95,24 @@ void SplitSearch::find(std::span<const Siblings> families, const Precision& prec
 // Ranks have their features in order, so the first of equal gains is the lowest feature's.
 void SplitSearch::agree(std::span<Bud* const> buds) {
   std::vector<int64_t> words;
-  for (Bud* bud : buds) {
-    const Split split = std::exchange(bud->split, {});
-    words.insert(words.end(),
-                 {std::bit_cast<int64_t>(split.gain), split.feature, split.first, split.count,
-                  split.left.hessian, split.left.gradient, std::ssize(split.set)});
+  for (size_t b = 0; b < buds.size(); ++b) {
+    const Split split = std::exchange(buds[b]->split, {});
+    if (split.gain == 0) continue;
+    words.insert(words.end(), {static_cast<int64_t>(b), std::bit_cast<int64_t>(split.gain),
+                               split.feature, split.first, split.count, split.left.hessian,
+                               split.left.gradient, std::ssize(split.set)});
     words.insert(words.end(), split.set.begin(), split.set.end());
   }
   words = collective_.concatenate(std::move(words));
-  const int64_t* word = words.data();
-  for (size_t rank = 0; rank < collective_.size(); ++rank) {
-    for (Bud* bud : buds) {
-      const int64_t* set = word + 7;
-      if (const auto gain = std::bit_cast<double>(word[0]); gain > bud->split.gain) {
-        bud->split = {gain,
-                      static_cast<uint32_t>(word[1]),
-                      static_cast<uint32_t>(word[2]),
-                      static_cast<uint32_t>(word[3]),
-                      {set, set + word[6]},
-                      {word[4], word[5]}};
-      }
-      word = set + word[6];
-    }
+  for (auto word = words.begin(); word != words.end(); word += 8 + word[7]) {
+    const auto gain = std::bit_cast<double>(word[1]);
+    if (gain <= buds[word[0]]->split.gain) continue;
+    buds[word[0]]->split = {gain,
+                            static_cast<uint32_t>(word[2]),
+                            static_cast<uint32_t>(word[3]),
+                            static_cast<uint32_t>(word[4]),
+                            {word + 8, word + 8 + word[7]},
+                            {word[5], word[6]}};
   }
 }
 
