@@ -89,10 +89,11 @@ void Grower::open_in_batches(Sapling& sapling, Forecast& forecast) {
     Sapling::Choice choice = sapling.choose(parameters_.leaf_limit());
     for (Bud* bud : choice.rejected) opener_.release(*bud);
     if (choice.unopened.empty()) {
-      forecast.learn(choice, sapling.size() / 2);
+      forecast.learn(choice);
       return;
     }
-    std::vector<Bud*> buds = forecast.worth_opening(std::move(choice));
+    const size_t least = choice.unopened.front()->rows > subtree_rows ? 1 : context_.threads();
+ std::vector<Bud*> buds = forecast.worth_opening(std::move(choice), least);
     // Small buds wait until there are enough of them to share out.
     std::vector<Bud*> large;
     std::ranges::copy_if(buds, std::back_inserter(large),

@@ -43,11 +43,14 @@ Sapling::Choice Sapling::choose(int64_t max_leaves) {
     offer(bud->left);
     offer(bud->right);
   }
-  choice.splits = count - 1;
   if (count < max_leaves) choice.least_gain = 0;
+ constexpr double rows_like_a_search = 10'000;
+ double useful = 1;
   for (Bud& bud : buds_) {
     if (!bud.chosen && !bud.histogram.empty()) choice.rejected.push_back(&bud);
+    if (bud.is_open()) (bud.chosen ? useful : choice.waste) += static_cast<double>(bud.rows) + rows_like_a_search;
   }
+  choice.waste /= useful;
   return choice;
 }
 
