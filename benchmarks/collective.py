@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import hedgerow as hr
-from hedgerow.spark._native import Network
+from hedgerow._core import Network
 
 
 def traffic(table: Any, ranks: int, formula: str, **parameters: Any) -> list[float]:

@@ -100,14 +100,14 @@ def adapt_table(data: Any) -> _core.Dataset:
         from hedgerow.spark._collect import collect
 
         return collect(data)
+    if hasattr(type(data), "tocsc"):  # first, since a DOK matrix is also a dict
+        return _from_sparse(data)
     if isinstance(data, dict) or _is_instance(data, "pandas", "DataFrame"):
         return _from_arrow(_arrow_table(data))
     if _is_instance(data, "polars", "LazyFrame"):
         return _from_arrow(data.collect())
     if hasattr(data, "__arrow_c_stream__"):
         return _from_arrow(data)
-    if hasattr(data, "tocsc"):
-        return _from_sparse(data)
     return _from_array(data)
 
 

@@ -113,6 +113,11 @@ class Dataset:
     def __repr__(self) -> str:
         return f"<hedgerow.Dataset of {self._native.width} columns>"
 
+    def _repr_html_(self) -> str:
+        from hedgerow._notebook import dataset_html
+
+        return dataset_html(self)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._native.to_arrow()
 

@@ -143,7 +143,7 @@ class ReferenceTree {
                const Sums& left, double extra_l2) const {
     const Sums right{leaf.total.gradient - left.gradient, leaf.total.hessian - left.hessian};
     const double least =
-        std::max(parameters_.min_leaf_hessian, hessian_of_rows(leaf, parameters_.leaf_rows()));
+        std::max(parameters_.leaf_hessian(), hessian_of_rows(leaf, parameters_.leaf_rows()));
     if (hessian_of(left) < least || hessian_of(right) < least) return;
     const auto squared = [&](const Sums& sums) {
       return shrunk(gradient_of(sums)) * shrunk(gradient_of(sums));

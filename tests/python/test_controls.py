@@ -3,6 +3,7 @@
 import itertools
 import pickle
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
@@ -157,3 +158,42 @@ def test_sparse_and_dense_forms_give_one_model(how):
     )
     assert pickle.dumps(sparse) == pickle.dumps(dense)
     assert sparse.evaluate(x, label=y)["rmse"] < 0.9 * y.std()
+
+
+def test_an_imported_model_goes_on_with_finer_bins(tmp_path):
+    x, y = FRAME[list("abcd")], FRAME.y
+    peer = lightgbm.train({"verbose": -1, "num_leaves": 4}, lightgbm.Dataset(x, y), 2)
+    peer.save_model(tmp_path / "m.txt")
+    start = hr.import_model(tmp_path / "m.txt")
+    error = lambda **how: np.std(hr.train(x, label=y, **how).predict(x) - y)  # noqa: E731
+    assert hr.train(x, label=y, trees=0, start_from=start).predict(x) == pytest.approx(
+        peer.predict(x)
+    )
+    assert error(trees=60, start_from=start) < 1.03 * error(trees=60)
+
+
+@pytest.mark.parametrize(
+    ("formula", "parameters", "message"),
+    [
+        ("y ~ . + b:c", {}, "only one of them has 'b:c'"),
+        ("y ~ .", {"offset": "d"}, "same offsets"),
+        ("y ~ .", {"quantile": 0.1}, "has the parameter 0.8"),
+        ("y ~ .", {"monotone": None}, "give that again"),
+    ],
+)
+def test_going_on_refuses_to_change_the_model(formula, parameters, message):
+    how = {"objective": "quantile", "quantile": 0.8, "monotone": {"a": 1}, "trees": 1}
+    with pytest.raises(hr.UsageError, match=message):
+        fit(formula, **{**how, **parameters}, start_from=fit(**how))
+
+
+def test_folds_of_rows_with_equal_features_ignore_their_order():
+    rows = pd.DataFrame({"x": np.arange(30_000) < 100, "y": RNG.normal(size=30_000)})
+    assert hr.cross_validate(rows, "y ~ x", trees=1) == hr.cross_validate(
+        rows[::-1], "y ~ x", trees=1
+    )
+
+
+def test_every_node_has_a_feature_to_try():
+    model = fit("y ~ a + b", node_column_sample=0.01, max_leaves=2, trees=20)
+    assert all(len(model.tree_text(tree).splitlines()) > 2 for tree in range(20))

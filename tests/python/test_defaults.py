@@ -108,3 +108,8 @@ def test_a_run_resumes_through_its_trials(tmp_path):
     resumed = hr.train(rows, "y ~ .", **how, callbacks=[seen.append])
     assert seen[0].number == 10
     assert pickle.dumps(resumed) == pickle.dumps(hr.train(rows, "y ~ ."))
+
+
+def test_a_small_table_keeps_its_levels_apart():
+    rows = pd.DataFrame({"kind": list("abc") * 8, "y": [1, 5, 9] * 8})
+    assert hr.train(rows, "y ~ .").predict(rows[:3]) == pytest.approx([1, 5, 9], abs=0.1)

@@ -237,3 +237,31 @@ def test_tweedie_matches_lightgbm_on_real_claims(shared):
     ]
     print("Tweedie deviance: hedgerow {:.4f}, LightGBM {:.4f}".format(*losses))
     assert losses[0] <= 1.01 * losses[1]
+
+
+def test_huber_reaches_labels_that_are_far_from_most():
+    y = 1000 * (X[:, 0] > 0.3) + X[:, 1]
+    assert (
+        np.median(
+            np.abs(hr.train(X, label=y, objective="huber", trees=100).predict(X) - y)[y > 500]
+        )
+        < 1
+    )
+
+
+def test_tiny_weights_and_rates_are_not_swamped_by_the_penalty():
+    y = SIGNAL > 0
+    usual, light = (hr.train(X, label=y, weight=np.full(ROWS, w), trees=30) for w in (1, 1 / ROWS))
+    assert light.evaluate(X, label=y)["log_loss"] < 1.05 * usual.evaluate(X, label=y)["log_loss"]
+    rates = hr.train(X, label=1e-6 * np.exp(SIGNAL), objective="poisson", trees=50).predict(X)
+    assert np.corrcoef(np.log(rates), SIGNAL)[0, 1] > 0.95
+
+
+def test_a_validation_fraction_takes_whole_groups():
+    frame = pd.DataFrame(X, columns=list("abcde")).assign(
+        y=SIGNAL > 0.5, query=np.arange(ROWS) // 600
+    )
+    forwards, backwards = (
+        hr.train(rows, "y ~ .", group="query", valid=0.1, trees=3) for rows in (frame, frame[::-1])
+    )
+    assert forwards.history == backwards.history

@@ -5,9 +5,9 @@ import re
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
+from hedgerow._core import preferred_partitions
 from hedgerow.errors import UsageError
 from hedgerow.spark._cluster import pin, survey
-from hedgerow.spark._native import preferred_partitions
 
 _SMALL_BYTES = 16 << 20
 _SAMPLE_ROWS = 1000

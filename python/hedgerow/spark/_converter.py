@@ -18,9 +18,9 @@ from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import Column, DataFrame, SparkSession, functions
 from pyspark.sql.types import ArrayType, BinaryType, DoubleType, FloatType, StructField
 
+from hedgerow._core import files_in, remove_files
 from hedgerow.errors import DataError, UsageError
 from hedgerow.spark._layout import column
-from hedgerow.spark._native import files_in, remove_files
 from hedgerow.spark._reader import BASE64, Reader, rebatched
 
 _DEFAULT_BATCH_SIZE = 32

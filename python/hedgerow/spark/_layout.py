@@ -16,7 +16,6 @@ from pyspark.sql.types import ArrayType, NumericType, StructField, StructType
 from hedgerow import _core
 from hedgerow.dataset import Dataset, read
 from hedgerow.errors import DataError
-from hedgerow.spark import _native
 
 # Where Spark's Parquet files keep the length of each vector and the names of its positions.
 _SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
@@ -85,7 +84,7 @@ class Layout:
 
     def resolve(self, formula: str, reserved: Sequence[str]) -> tuple[str, list[str]]:
         """The formula's label, and the columns that its features are computed from."""
-        return _native.formula_columns(self.empty()._native, formula, list(reserved))
+        return _core.formula_columns(self.empty()._native, formula, list(reserved))
 
     def members(self, name: str) -> list[str]:
         """The dataset's names for the positions of a vector."""

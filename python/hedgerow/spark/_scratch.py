@@ -6,8 +6,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from hedgerow._core import Network
 from hedgerow.model import load_model
-from hedgerow.spark._native import Network
 
 _RUN = "fit"
 

@@ -14,12 +14,12 @@ from typing import Any
 import pyarrow as pa
 from pyspark import BarrierTaskContext, TaskContext
 
+from hedgerow._core import Network, drain_arrow
 from hedgerow.dataset import Dataset
 from hedgerow.errors import Error
 from hedgerow.model import Model
 from hedgerow.spark._cluster import Cluster
 from hedgerow.spark._layout import Layout
-from hedgerow.spark._native import Network, drain_arrow
 from hedgerow.spark._parcels import Batches, unpack
 from hedgerow.spark._scratch import Scratch
 from hedgerow.training import train

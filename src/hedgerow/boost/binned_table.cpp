@@ -7,12 +7,12 @@ namespace hedgerow {
 BinnedTable::BinnedTable(const Examples& examples, const Binner& binner, Context& context,
                          const Table* statistic_bins)
     : examples_(examples), binner_(binner), statistic_bins_(statistic_bins) {
-  Binner::Unseen unseen;
-  codes_ = binner.map_codes(examples.table, unseen, context);
+  codes_ = binner.map_codes(examples.table, unseen_, context);
 }
 
 void BinnedTable::read(size_t feature, const RowRun& run, std::span<uint32_t> bins) const {
-  if (feature < examples_.features || statistic_bins_ == nullptr) {
+  if (feature < examples_.features || statistic_bins_ == nullptr ||
+      statistic_bins_->batches.empty()) {
     binner_.find_bins(feature, examples_.table, codes_, run.batch, run.first, bins);
     return;
   }

@@ -18,6 +18,7 @@ class BinnedTable {
               const Table* statistic_bins = nullptr);
 
   const Examples& examples() const { return examples_; }
+  std::string describe_unseen() const { return binner_.describe(unseen_); }
 
   void read(size_t feature, const RowRun& run, std::span<uint32_t> bins) const;
 
@@ -52,6 +53,7 @@ class BinnedTable {
   const Examples& examples_;
   const Binner& binner_;
   const Table* statistic_bins_;
+  Binner::Unseen unseen_;
   Binner::CodeLevels codes_;
 };
 

@@ -70,8 +70,9 @@ void merge_across_ranks(std::span<std::vector<Cell>> tallies, Collective& collec
   }
 }
 
-void fit_edges(std::span<Feature> features, std::span<const size_t> columns, const Table& table,
-               int64_t max_bins, Context& context, Collective& collective) {
+void fit_some_edges(std::span<Feature> features, std::span<const size_t> columns,
+                    const Table& table, int64_t max_bins, Context& context,
+                    Collective& collective) {
   std::vector<KeyCensus> censuses(columns.size(), KeyCensus(max_bins));
   while (std::ranges::any_of(censuses, &KeyCensus::buckets)) {
     // By thread, then by column.
@@ -113,11 +114,16 @@ void fit_bins(std::span<Feature> features, const Table& table, const Parameters&
   fit_levels(features, categories, table, parameters, context, collective);
   choose_domains(features, numbers, table, context, collective);
 
+  fit_edges(features, numbers, table, parameters.max_bins, context, collective);
+}
+
+void fit_edges(std::span<Feature> features, std::span<const size_t> numbers, const Table& table,
+               int64_t max_bins, Context& context, Collective& collective) {
   constexpr size_t at_once = 32;  // bounds the tallies' memory
   for (size_t first = 0; first < numbers.size(); first += at_once) {
     context.report({"binning", first, numbers.size(), {}});
-    const auto group = std::span(numbers).subspan(first, std::min(at_once, numbers.size() - first));
-    fit_edges(features, group, table, parameters.max_bins, context, collective);
+    fit_some_edges(features, numbers.subspan(first, std::min(at_once, numbers.size() - first)),
+                   table, max_bins, context, collective);
   }
 }
 

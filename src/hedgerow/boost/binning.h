@@ -16,7 +16,12 @@ inline constexpr int64_t least_level_rows = 10;
 void fit_bins(std::span<Feature> features, const Table& table, const Parameters& parameters,
               Context& context, Collective& collective);
 
-// The same for a model's features. Rows from a store keep their bins in `cache`, unless it is null.
+// Fits only the edges of the features `numbers`, in the domains that they have.
+void fit_edges(std::span<Feature> features, std::span<const size_t> numbers, const Table& table,
+               int64_t max_bins, Context& context, Collective& collective);
+
+// Fits the bins of a model's features. Rows from a store keep their bins in `cache`, unless it is
+// null.
 void fit_or_reuse_bins(Model& model, const Table& table, const DerivedCache* cache,
                        const Parameters& parameters, Context& context, Collective& collective);
 

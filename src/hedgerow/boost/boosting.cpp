@@ -149,8 +149,12 @@ Model boost(Problem problem, const Parameters& parameters, const Job& job, Stage
                   job);
   const std::unique_ptr<Objective> objective =
       make_objective(model, problem.train, job.setup.objective, context);
-  Rows rows(BinnedTable(problem.train, binner, context, &problem.statistic_bins), histogram,
-            cargo_of(problem, *objective, parameters), context);
+  Rows rows = [&] {
+    const BinnedTable table(problem.train, binner, context, &problem.statistic_bins);
+    if (const std::string unseen = table.describe_unseen(); stage.trial == 0 && !unseen.empty())
+      context.message("in going on from start_from, " + unseen);
+    return Rows(table, histogram, cargo_of(problem, *objective, parameters), context);
+  }();
   problem.train = {};
   problem.statistic_bins = {};
   if (rows.is_streamed()) malloc_trim(0);  // the tables' memory is needed for shards

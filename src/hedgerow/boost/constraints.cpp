@@ -48,7 +48,9 @@ Constraints::Constraints(const Model& model, const Parameters& parameters,
       directions_(directions_of(model, parameters)),
       circle_count_(circles.empty() ? 0 : circles.size() + 1),
       circles_of_(circles.empty() ? 0 : model.features.size()),
-      usable_(model.features.size(), true) {
+      usable_(model.features.size(), true),
+      usable_list_(usable_.size()) {
+  std::iota(usable_list_.begin(), usable_list_.end(), 0);
   const auto is_in = [&](uint32_t circle, const Factor& factor) {
     const auto has_it = [&](const std::set<std::string>& columns) {
       return columns.contains(factor.column);
@@ -72,6 +74,7 @@ Limits Constraints::begin_tree(uint64_t tree) {
               .path = hash_combine(hash_combine(2, parameters_.seed), tree)};
   std::iota(root.circles.begin(), root.circles.end(), 0);
   if (parameters_.column_sample == 1) return root;
+  usable_list_.clear();
   std::vector<uint64_t> tickets(usable_.size());
   for (size_t f = 0; f < tickets.size(); ++f) tickets[f] = hash_combine(~root.path, f);
   std::vector<uint64_t> sorted = tickets;
@@ -80,13 +83,18 @@ Limits Constraints::begin_tree(uint64_t tree) {
       std::max<int64_t>(
           0, std::llround(parameters_.column_sample * static_cast<double>(sorted.size())) - 1);
   std::ranges::nth_element(sorted, last);
-  for (size_t f = 0; f < tickets.size(); ++f) usable_[f] = tickets[f] <= *last;
+  for (uint32_t f = 0; f < tickets.size(); ++f) {
+    usable_[f] = tickets[f] <= *last;
+    if (usable_[f]) usable_list_.push_back(f);
+  }
   return root;
 }
 
 bool Constraints::allows(const Limits& limits, uint32_t feature) const {
   if (!usable_[feature]) return false;
-  if (node_threshold_ != UINT64_MAX && hash_combine(limits.path, feature + 2) > node_threshold_)
+  // One feature is sure of its place, so that no node is left with none.
+  if (node_threshold_ != UINT64_MAX && hash_combine(limits.path, feature + 2) > node_threshold_ &&
+      feature != usable_list_[limits.path % usable_list_.size()])
     return false;
   return circle_count_ == 0 ||
          std::ranges::find_first_of(limits.circles, circles_of_[feature]) != limits.circles.end();

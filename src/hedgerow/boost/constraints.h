@@ -46,6 +46,7 @@ class Constraints {
   size_t circle_count_;
   std::vector<std::vector<uint32_t>> circles_of_;  // by feature
   std::vector<bool> usable_;
+  std::vector<uint32_t> usable_list_;
   uint64_t node_threshold_ = UINT64_MAX;
 };
 

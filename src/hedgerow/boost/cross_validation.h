@@ -15,8 +15,8 @@ struct Fold {
 };
 
 // Trains once for each fold, on the other folds' rows, which are read and cut into bins only once.
-// A row's fold comes from a hash of its values, or of its group. A fold's rows have no part in its
-// fit, not even in early stopping.
+// A row's fold comes from a hash of its values, or of its group. Early stopping and trials use
+// none of the fold's rows.
 std::vector<Fold> cross_validate(const Dataset& data, std::string_view formula, int64_t folds,
                                  const Parameters& parameters = {},
                                  const TrainingSetup& setup = {});

@@ -8,7 +8,8 @@ namespace hedgerow {
 // are left, the bar comes down, in steps large enough that the passes stay few.
 std::vector<Bud*> Forecast::worth_opening(Sapling::Choice choice, size_t least) {
   std::vector<Bud*>& buds = choice.unopened;
-  if (caution_ > 1.5 && std::ranges::none_of(buds, [&](const Bud* bud) { return is_likely(*bud); })) {
+  if (caution_ > 1.5 &&
+      std::ranges::none_of(buds, [&](const Bud* bud) { return is_likely(*bud); })) {
     buds.resize(std::min(buds.size(), least));
     return buds;
   }
@@ -25,7 +26,8 @@ std::vector<Bud*> Forecast::worth_opening(Sapling::Choice choice, size_t least) 
 // Where trees fit noise, any bud may lead to a chain of good splits that takes all the leaves.
 void Forecast::learn(const Sapling::Choice& choice) {
   if (!are_passes_dear_)
-    caution_ = std::clamp(caution_ * (choice.waste > 0.2 ? 1 + choice.waste : 0.98), least_caution, 4.0);
+    caution_ =
+        std::clamp(caution_ * (choice.waste > 0.2 ? 1 + choice.waste : 0.98), least_caution, 4.0);
   likely_gain_ = choice.least_gain > 0 ? caution_ * choice.least_gain : HUGE_VAL;
 }
 

@@ -17,10 +17,10 @@ class Forecast {
   bool is_likely(const Bud& bud) const { return bud.split.gain >= likely_gain_; }
 
   // Some of the unopened buds: `least` of them, where there are so many, even if they are doubtful.
- std::vector<Bud*> worth_opening(Sapling::Choice choice, size_t least);
+  std::vector<Bud*> worth_opening(Sapling::Choice choice, size_t least);
 
   // Takes a tree's final choice.
- void learn(const Sapling::Choice& choice);
+  void learn(const Sapling::Choice& choice);
 
  private:
   static constexpr double least_caution = 1.25;

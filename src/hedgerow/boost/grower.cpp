@@ -32,8 +32,8 @@ Tree Grower::grow() {
   open_in_batches(sapling, habits.forecast);
 
   Harvest harvest(sapling.root(), habits.precision, parameters_);
-  if (const auto quantile = objective_.traits.leaf_quantile)
-    harvest.take_quantiles(*quantile, rows_, constraints_, context_, collective_);
+  if (objective_.traits.leaf_quantile)
+    harvest.take_quantiles(objective_.traits, rows_, constraints_, context_, collective_);
   Tree tree = harvest.finish(output, objective_.traits.largest_step);
   note_stops(tree, harvest.buds());
   last_tree_.emplace(tree, model_.features, rows_.layout());
@@ -93,7 +93,7 @@ void Grower::open_in_batches(Sapling& sapling, Forecast& forecast) {
       return;
     }
     const size_t least = choice.unopened.front()->rows > subtree_rows ? 1 : context_.threads();
- std::vector<Bud*> buds = forecast.worth_opening(std::move(choice), least);
+    std::vector<Bud*> buds = forecast.worth_opening(std::move(choice), least);
     // Small buds wait until there are enough of them to share out.
     std::vector<Bud*> large;
     std::ranges::copy_if(buds, std::back_inserter(large),

@@ -18,7 +18,10 @@ Harvest::Harvest(const Bud& root, const Precision& precision, const Parameters& 
     Node& node = tree_.nodes.emplace_back();
     node.value = newton_step(bud.total, precision, bud.limits, parameters);
     node.cover = single(static_cast<double>(bud.total.hessian) * precision.hessian_unit());
-    if (!bud.chosen) continue;
+    if (!bud.chosen) {
+      leaves_.push_back(index);
+      continue;
+    }
     const Split& split = bud.split;
     node.feature = split.feature;
     node.left = buds_.size();
@@ -30,29 +33,58 @@ Harvest::Harvest(const Bud& root, const Precision& precision, const Parameters& 
   }
 }
 
-void Harvest::take_quantiles(double quantile, Rows& rows, const Constraints& constraints,
-                             Context& context, Collective& collective) {
-  std::vector<Node>& nodes = tree_.nodes;
-  std::vector<size_t> leaves;
-  for (size_t n = 0; n < nodes.size(); ++n) {
-    if (nodes[n].is_leaf()) leaves.push_back(n);
-  }
-  QuantileSearch search(leaves.size(), quantile, precision_.hessian_unit(), context, collective);
-  do {
-    rows.visit_all([&](size_t index, const Shard& shard) {
-      const auto* residuals = reinterpret_cast<const double*>(shard.states(0));
-      const float* weights = shard.weights();
-      for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
-        const QuantileSearch::Counter count = search.counter(leaf);
-        const Range range = buds_[leaves[leaf]]->ranges[index];
-        for (size_t row = range.begin; row < range.end; ++row)
-          count(-residuals[row], weights == nullptr ? 0 : weights[row]);
-      }
-    });
-  } while (search.advance());
-  for (size_t leaf = 0; leaf < leaves.size(); ++leaf)
-    nodes[leaves[leaf]].value = search.result(leaf);
+// Calls begin_leaf(leaf)(error, weight) for each row, in parallel.
+template <class BeginLeaf>
+void Harvest::for_each_error(Rows& rows, BeginLeaf begin_leaf) const {
+  rows.visit_all([&](size_t index, const Shard& shard) {
+    const auto* residuals = reinterpret_cast<const double*>(shard.states(0));
+    const float* weights = shard.weights();
+    for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+      const auto visit = begin_leaf(leaf);
+      const Range range = buds_[leaves_[leaf]]->ranges[index];
+      for (size_t row = range.begin; row < range.end; ++row)
+        visit(-residuals[row], weights == nullptr ? 1 : weights[row]);
+    }
+  });
+}
 
+void Harvest::take_quantiles(const Objective::Traits& traits, Rows& rows,
+                             const Constraints& constraints, Context& context,
+                             Collective& collective) {
+  QuantileSearch search(leaves_.size(), *traits.leaf_quantile, precision_.hessian_unit(), context,
+                        collective);
+  do {
+    for_each_error(rows, [&](size_t leaf) { return search.counter(leaf); });
+  } while (search.advance());
+  for (size_t leaf = 0; leaf < leaves_.size(); ++leaf)
+    tree_.nodes[leaves_[leaf]].value = search.result(leaf);
+  if (traits.leaf_reach > 0) add_bounded_means(traits.leaf_reach, rows, context, collective);
+  keep_monotone(constraints);
+}
+
+void Harvest::add_bounded_means(double reach, Rows& rows, Context& context,
+                                Collective& collective) {
+  const double unit = std::ldexp(reach, precision_.hessian_exponent - precision_.bits);
+  std::vector by_thread(context.threads(), std::vector<int64_t>(leaves_.size()));
+  for_each_error(rows, [&](size_t leaf) {
+    return [=, sum = &by_thread[context.worker()][leaf], centre = tree_.nodes[leaves_[leaf]].value](
+               double error, double weight) {
+      *sum += static_cast<int64_t>(weight * std::clamp(error - centre, -reach, reach) / unit);
+    };
+  });
+  std::vector<int64_t>& sums = by_thread[0];
+  for (const std::vector<int64_t>& own : std::span(by_thread).subspan(1))
+    std::ranges::transform(own, sums, sums.begin(), std::plus());
+  collective.sum(sums);
+  for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+    Node& node = tree_.nodes[leaves_[leaf]];
+    if (node.cover > 0) node.value += static_cast<double>(sums[leaf]) * unit / node.cover;
+  }
+}
+
+// Each inner node takes the mean of its leaves, and then bounds its children as in growing.
+void Harvest::keep_monotone(const Constraints& constraints) {
+  std::vector<Node>& nodes = tree_.nodes;
   for (Node& node : std::views::reverse(nodes)) {
     if (node.is_leaf()) continue;
     const double share = static_cast<double>(nodes[node.left].cover) / node.cover;

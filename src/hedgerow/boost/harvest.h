@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "hedgerow/boost/objective.h"
 #include "hedgerow/boost/rows.h"
 #include "hedgerow/boost/sapling.h"
 
@@ -18,15 +19,21 @@ class Harvest {
 
   // In place of Newton's step, each leaf takes a quantile of its rows' errors, as near as monotone
   // constraints allow. The rows' states must be residuals.
-  void take_quantiles(double quantile, Rows& rows, const Constraints& constraints, Context& context,
-                      Collective& collective);
+  void take_quantiles(const Objective::Traits& traits, Rows& rows, const Constraints& constraints,
+                      Context& context, Collective& collective);
 
   Tree finish(uint32_t output, double largest_step);
 
  private:
+  template <class BeginLeaf>
+  void for_each_error(Rows& rows, BeginLeaf begin_leaf) const;
+  void add_bounded_means(double reach, Rows& rows, Context& context, Collective& collective);
+  void keep_monotone(const Constraints& constraints);
+
   const Precision& precision_;
   const Parameters& parameters_;
   std::vector<const Bud*> buds_;
+  std::vector<size_t> leaves_;
   Tree tree_;  // its values are steps, until it is finished
 };
 

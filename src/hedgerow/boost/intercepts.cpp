@@ -152,6 +152,25 @@ std::vector<double> fit_intercepts(const Model& model, const Examples& examples,
   return {portable::log(observed / expected)};
 }
 
+double hessian_scale(const Model& model, const Examples& examples, bool weighted, Context& context,
+                     Collective& collective) {
+  const Summariser rows{examples, context, collective};
+  double scale = 1;
+  if (weighted) {
+    const double total =
+        rows.sums([](double /*label*/, double /*offset*/) { return std::pair(1.0, 0.0); })[0];
+    scale = std::min(
+        1.0,
+        total / static_cast<double>(collective.total(static_cast<int64_t>(examples.table.rows()))));
+  }
+  if (model.link() != Link::log) return scale;
+  const auto [sum, weight] = rows.sums(
+      [](double label, double /*offset*/) { return std::pair(label, label > 0 ? 1.0 : 0.0); });
+  return sum > 0 ? scale * std::min(1.0, portable::exp((2 - tweedie_power(model)) *
+                                                       portable::log(sum / weight)))
+                 : scale;
+}
+
 double usual_huber_delta(const Examples& examples, Context& context, Collective& collective) {
   const Summariser rows{examples, context, collective};
   const double median = rows.quantile(0.5, std::identity());

@@ -17,6 +17,11 @@ std::vector<double> fit_intercepts(const Model& model, const Examples& examples,
 std::vector<double> weights_by_class(const Examples& examples, size_t classes, Context& context,
                                      Collective& collective);
 
+// At most 1. It is less where the weights, or under the log link the positive labels, are small,
+// and penalties meant for rows of weight one would swamp them.
+double hessian_scale(const Model& model, const Examples& examples, bool weighted, Context& context,
+                     Collective& collective);
+
 // A threshold for Huber's loss that would be 1.35 standard deviations of normal labels.
 double usual_huber_delta(const Examples& examples, Context& context, Collective& collective);
 

@@ -63,23 +63,13 @@ std::vector<std::string> some_values(const Model& model, const Table& raw, std::
   return values;
 }
 
-// Sets the number in the loss, and refuses one that the objective has no use for.
-void choose_loss_parameter(Model& model, const Parameters& parameters) {
+// Huber's delta is found later.
+double default_loss_parameter(std::string_view objective) {
   const Parameters unset;
-  const auto offer = [&](std::string_view objective, std::string_view name, double value,
-                         bool is_set) {
-    if (model.objective == objective) model.loss_parameter = value;
-    if (model.objective != objective && is_set)
-      fail(ErrorKind::usage, "{} is for the objective {}, and the objective is {}", name, objective,
-           model.objective);
-  };
-  offer("huber", "huber_delta", parameters.huber_delta.value_or(0),
-        parameters.huber_delta.has_value());
-  offer("quantile", "quantile", parameters.quantile, parameters.quantile != unset.quantile);
-  offer("tweedie", "tweedie_power", parameters.tweedie_power,
-        parameters.tweedie_power != unset.tweedie_power);
-  offer("lambdarank", "ndcg_at", static_cast<double>(parameters.ndcg_at),
-        parameters.ndcg_at != unset.ndcg_at);
+  return objective == "quantile"     ? unset.quantile
+         : objective == "tweedie"    ? unset.tweedie_power
+         : objective == "lambdarank" ? static_cast<double>(unset.ndcg_at)
+                                     : 0;
 }
 
 std::string usual_objective(const Model& model, std::span<const std::string> values) {
@@ -92,6 +82,23 @@ std::string usual_objective(const Model& model, std::span<const std::string> val
 }
 
 }  // namespace
+
+std::optional<double> given_loss_parameter(std::string_view objective,
+                                           const Parameters& parameters) {
+  std::optional<double> given;
+  const auto offer = [&](std::string_view owner, std::string_view name, double value) {
+    if (value == default_loss_parameter(owner)) return;
+    if (objective != owner)
+      fail(ErrorKind::usage, "{} is for the objective {}, and the objective is {}", name, owner,
+           objective);
+    given = value;
+  };
+  offer("huber", "huber_delta", parameters.huber_delta.value_or(0));
+  offer("quantile", "quantile", parameters.quantile);
+  offer("tweedie", "tweedie_power", parameters.tweedie_power);
+  offer("lambdarank", "ndcg_at", static_cast<double>(parameters.ndcg_at));
+  return given;
+}
 
 size_t find_class(const Label& label, std::string name, std::string_view parameter) {
   if (label.kind == Kind::boolean) name = lower_case(name);
@@ -118,7 +125,8 @@ void choose_objective(Model& model, const Table& raw, std::string_view source,
 
   model.objective = job.setup.objective ? "custom" : parameters.objective;
   if (model.objective.empty()) model.objective = usual_objective(model, values);
-  choose_loss_parameter(model, parameters);
+  model.loss_parameter = given_loss_parameter(model.objective, parameters)
+                             .value_or(default_loss_parameter(model.objective));
   if (model.group.empty() == (model.objective == "lambdarank"))
     fail(ErrorKind::usage, "group and the objective lambdarank must be given together");
   if (model.objective != "logistic" && !parameters.positive_class.empty())

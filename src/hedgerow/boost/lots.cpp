@@ -11,7 +11,7 @@ namespace hedgerow {
 namespace {
 
 constexpr uint64_t most_copies = 16;
-constexpr int position_bits = 40;
+constexpr uint64_t position_mask = (uint64_t{1} << 40) - 1;
 
 // Identical rows, on one rank.
 struct Twins {
@@ -82,24 +82,33 @@ Lots::Lots(const Examples& examples, bool is_grouped, const Job& job)
         hash_rows({batch.rows, {batch.columns.begin(), end_of_features}}, 0);
     const std::vector<uint64_t> outcomes =
         hash_rows({batch.rows, {end_of_features, batch.columns.end()}}, 0);
-    for (size_t row = 0; row < batch.rows; ++row)
-      keys[offsets_[b] + row] = {outcomes[row] << position_bits | (offsets_[b] + row),
+    for (size_t row = 0; row < batch.rows; ++row) {
+      lots_[offsets_[b] + row] = outcomes[row];  // for now
+      keys[offsets_[b] + row] = {(outcomes[row] & ~position_mask) | (offsets_[b] + row),
                                  features[row]};
+    }
   });
   sort_keys(keys);
 
+  // The keys have room for only the top of each outcome.
+  const auto outcome_of = [&](WideKey key) { return lots_[key.low & position_mask]; };
+  const auto seem_alike = [](WideKey a, WideKey b) {
+    return a.high == b.high && (a.low ^ b.low) <= position_mask;
+  };
+  for_each_run_of(std::span(keys), seem_alike, [&](std::span<WideKey> run) {
+    if (run.size() > 1 && !std::ranges::is_sorted(run, {}, outcome_of))
+      std::ranges::stable_sort(run, {}, outcome_of);
+  });
   const auto for_each_set = [&](auto visit) {
     for_each_run_of(
         std::span(keys),
-        [](WideKey a, WideKey b) {
-          return a.high == b.high && (a.low ^ b.low) >> position_bits == 0;
-        },
+        [&](WideKey a, WideKey b) { return seem_alike(a, b) && outcome_of(a) == outcome_of(b); },
         visit);
   };
   std::vector<std::vector<Twins>> by_owner(job.collective.size());
   for_each_set([&](std::span<WideKey> set) {
     by_owner[set[0].high % by_owner.size()].push_back(
-        {set[0].high, set[0].low >> position_bits, set.size()});
+        {set[0].high, outcome_of(set[0]), set.size()});
   });
   by_owner = scatter(std::move(by_owner), job.collective);
   const bool come_by_chance = count_twins(by_owner, job.collective);
@@ -111,10 +120,14 @@ Lots::Lots(const Examples& examples, bool is_grouped, const Job& job)
     const Twins& twins = by_owner[owner][next[owner]++];
     const bool are_parted = come_by_chance || twins.on_all_ranks > most_copies;
     for (size_t i = 0; i < set.size(); ++i) {
-      lots_[set[i].low & ((uint64_t{1} << position_bits) - 1)] = hash_combine(
-          hash_combine(twins.features, twins.outcome), are_parted ? twins.on_earlier_ranks + i : 0);
+      lots_[set[i].low & position_mask] = hash_combine(hash_combine(twins.features, twins.outcome),
+                                                       are_parted ? twins.on_earlier_ranks + i : 0);
     }
   });
+}
+
+RowMarks Lots::mark_share(uint64_t seed, double share) const {
+  return mark(seed, [&](uint64_t lot) { return static_cast<double>(lot) < share * 0x1p64; });
 }
 
 RowMarks Lots::mark(uint64_t seed, const std::function<bool(uint64_t)>& is_held) const {

@@ -28,6 +28,7 @@ class Lots {
   }
 
   RowMarks mark(uint64_t seed, const std::function<bool(uint64_t)>& is_held) const;
+  RowMarks mark_share(uint64_t seed, double share) const;
 
  private:
   std::vector<uint64_t> offsets_;  // by batch

@@ -12,11 +12,13 @@ namespace {
 // The state is the residual, score minus label, of which the gradient is a function.
 class ResidualLoss : public Objective {
  public:
-  ResidualLoss(double intercept, kernels::Slopes slopes, std::optional<double> leaf_quantile = {})
+  ResidualLoss(double intercept, kernels::Slopes slopes, std::optional<double> leaf_quantile = {},
+               double leaf_reach = 0)
       : Objective({.state_size = sizeof(double),
                    .spread = leaf_quantile ? 8 : 0,
                    .has_unit_hessians = true,
-                   .leaf_quantile = leaf_quantile}),
+                   .leaf_quantile = leaf_quantile,
+                   .leaf_reach = leaf_reach}),
         intercept_(intercept),
         slopes_(slopes) {}
 
@@ -133,7 +135,7 @@ std::unique_ptr<Objective> make_objective(const Model& model, const Examples& ex
   if (name == "custom") return make_custom(custom, examples, context);
   if (model.link() == Link::log) return std::make_unique<Tweedie>(intercept, tweedie_power(model));
   if (name == "huber")
-    return std::make_unique<ResidualLoss>(intercept, kernels::Slopes{1, -shape, shape});
+    return std::make_unique<ResidualLoss>(intercept, kernels::Slopes{1, -shape, shape}, 0.5, shape);
   if (name == "absolute_error")
     return std::make_unique<ResidualLoss>(intercept, kernels::Slopes{cliff, -1, 1}, 0.5);
   if (name == "quantile")

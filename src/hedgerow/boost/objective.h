@@ -40,6 +40,8 @@ class Objective : public Scores {
 
     // If set, the state is a residual, and a leaf takes this quantile of its rows' errors.
     std::optional<double> leaf_quantile;
+    double leaf_reach =
+        0;  // it then moves by their mean error, each bounded by this (Friedman, 2001)
   };
 
   explicit Objective(const Traits& own) : traits(own) {}

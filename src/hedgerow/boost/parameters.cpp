@@ -48,7 +48,8 @@ std::vector<Option> Parameters::options() {
        "The fewest rows in a leaf, judged from its share of the parent's hessian; 20 if trees is "
        "set",
        1},
-      {"min_leaf_hessian", &min_leaf_hessian, "The least sum of hessians in a leaf", 0},
+      {"min_leaf_hessian", &min_leaf_hessian,
+       "The least sum of hessians in a leaf; by default 0.001", 0},
       {"min_gain", &min_gain, "The gain that a split must exceed", 0},
       {"l1", &l1, "The L1 penalty on leaf values", 0, 1e50},
       {"l2", &l2, "The L2 penalty on leaf values; 1 if trees is set", 0, 1e50},
@@ -121,6 +122,7 @@ std::map<std::string, std::string> Parameters::record() const {
   resolved.learning_rate = rate();
   resolved.min_leaf_rows = leaf_rows();
   resolved.l2 = l2_penalty();
+  resolved.min_leaf_hessian = leaf_hessian();
   if (!max_depth) resolved.max_leaves = leaf_limit();
   std::map<std::string, std::string> texts;
   for (const Option& option : resolved.options()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -23,7 +24,7 @@ struct Parameters {
   std::optional<int64_t> max_depth;
   std::optional<int64_t> max_leaves;
   std::optional<int64_t> min_leaf_rows;
-  double min_leaf_hessian = 0.001;
+  std::optional<double> min_leaf_hessian;
   double min_gain = 0;
   double l1 = 0;
   std::optional<double> l2;
@@ -51,6 +52,9 @@ struct Parameters {
   std::string run;
   double checkpoint_seconds = 30;
 
+  // Found from the data. Defaults that are in units of the hessian are multiplied by it.
+  double hessian_scale = 1;
+
   std::vector<Option> options();
 
   void check() const;
@@ -64,7 +68,15 @@ struct Parameters {
   int64_t depth_limit() const { return max_depth.value_or(INT64_MAX); }
   int64_t leaf_limit() const { return max_leaves.value_or(max_depth ? INT64_MAX : 31); }
   int64_t leaf_rows() const { return min_leaf_rows.value_or(20); }
-  double l2_penalty() const { return l2.value_or(1); }
+  double l2_penalty() const { return l2.value_or(hessian_scale); }
+  double leaf_hessian() const { return min_leaf_hessian.value_or(0.001 * hessian_scale); }
+
+  // The same as `leaf_rows`, except where tuning is to set it for a table of this size.
+  int64_t leaf_rows_for(uint64_t rows) const {
+    return trees ? leaf_rows()
+                 : min_leaf_rows.value_or(
+                       std::clamp<int64_t>(static_cast<int64_t>(rows / 20), 1, 10));
+  }
 };
 
 // The items of a list parameter, each written as "name=number".

@@ -5,15 +5,16 @@
 
 #include "hedgerow/boost/binning.h"
 #include "hedgerow/boost/class_weights.h"
+#include "hedgerow/boost/continuation.h"
 #include "hedgerow/boost/intercepts.h"
 #include "hedgerow/boost/label.h"
+#include "hedgerow/boost/lots.h"
 #include "hedgerow/collective/scatter.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/data/holdout.h"
 #include "hedgerow/formula/native_terms.h"
 #include "hedgerow/formula/resolve.h"
-#include "hedgerow/model/model_file.h"
 
 namespace hedgerow {
 namespace {
@@ -139,36 +140,6 @@ Table read_afresh(Model& model, const Dataset& data, const Terms& terms,
   return raw;
 }
 
-// Reads the same columns for `earlier`, which then takes the model's place.
-Table read_to_continue(Model& model, Model earlier, const Dataset& data,
-                       std::span<const std::string> extras, const Parameters& parameters,
-                       const Job& job) {
-  const std::string objective = job.setup.objective ? "custom" : parameters.objective;
-  if ((!objective.empty() || earlier.objective == "custom") && objective != earlier.objective)
-    fail(ErrorKind::usage, "start_from has the objective {}, which must stay the same",
-         earlier.objective);
-  const auto columns_of = [](const Model& some) {
-    std::set<std::string> names = {some.group};
-    for (const Input& input : some.inputs) names.insert(input.name);
-    names.erase("");
-    return names;
-  };
-  std::vector<std::string> unshared;
-  std::ranges::set_symmetric_difference(columns_of(model), columns_of(earlier),
-                                        std::back_inserter(unshared));
-  if (!unshared.empty())
-    fail(ErrorKind::usage,
-         "start_from must have the same columns as this fit, but only one of them has {}",
-         quote_list(unshared, 20));
-
-  earlier.label.factor.column = model.label.factor.column;
-  earlier.history.clear();
-  model = std::move(earlier);
-  std::vector<Input> others = {{model.label.factor.column, model.label.kind}};
-  for (const std::string& name : extras) others.push_back({name});
-  return data.source().read(request_inputs(data, model.inputs, others), job.context);
-}
-
 void drop_weightless_rows(Examples& examples, Context& context) {
   examples.table = examples.table.filter(context, [&](size_t b) {
     std::vector<uint32_t> kept;
@@ -180,13 +151,21 @@ void drop_weightless_rows(Examples& examples, Context& context) {
   });
 }
 
-// The columns by whose hash rows are held out: their group if they have one, or else all.
-Table identities_of(const Problem& problem) {
-  Table table = problem.train.table;
-  for (Batch& batch : table.batches) {
-    if (!problem.model.group.empty()) batch.columns = {batch.columns.back()};
+// A group is never divided, so with few of them some draws leave one side empty.
+RowMarks choose_fraction(const Problem& problem, double fraction, int64_t seed, const Job& job) {
+  if (problem.model.group.empty())
+    return hashed_rows(problem.train.table, fraction, seed, job.context, job.collective);
+  const Lots lots(problem.train, true, job);
+  for (uint64_t attempt = 0; attempt < 1000; ++attempt) {
+    RowMarks marks = lots.mark_share(hash_combine(hash_combine(7, seed), attempt), fraction);
+    std::array<int64_t, 2> sides{};
+    for (const std::vector<bool>& batch : marks) {
+      for (const bool is_held : batch) ++sides[is_held ? 1 : 0];
+    }
+    job.collective.sum(sides);
+    if (sides[0] > 0 && sides[1] > 0) return marks;
   }
-  return table;
+  fail(ErrorKind::data, "there are too few groups to hold {} of them out", fraction);
 }
 
 void require_rows(const Problem& problem, const std::string& source, const Parameters& parameters,
@@ -219,13 +198,9 @@ void read_rows(Problem& problem, const Dataset& data, std::string_view formula,
   model.offsets = terms.offsets;
   model.group = parameters.group;
   model.inputs = inputs_of(factors, data.source());
-  const Table raw =
-      !problem.is_continued
-          ? read_afresh(model, data, terms, factors, extras, parameters, job)
-          : read_to_continue(model,
-                             job.setup.start_from != nullptr ? *job.setup.start_from
-                                                             : load_model(parameters.start_from),
-                             data, extras, parameters, job);
+  const Table raw = !problem.is_continued
+                        ? read_afresh(model, data, terms, factors, extras, parameters, job)
+                        : read_to_continue(model, data, terms.terms, extras, parameters, job);
   problem.train =
       labelled_examples(model, raw, problem.weighted, data.source().description(), job.context);
   require_whole_groups(problem.train, model, job.collective);
@@ -261,16 +236,20 @@ Problem pose_problem(const Dataset& data, std::string_view formula, const Parame
     if (problem.valid) drop_weightless_rows(*problem.valid, context);
   }
   if (plan.fraction)
-    problem.valid = problem.hold_out(hashed_rows(identities_of(problem), *plan.fraction,
-                                                 parameters.seed, context, job.collective),
-                                     context);
+    problem.valid =
+        problem.hold_out(choose_fraction(problem, *plan.fraction, parameters.seed, job), context);
   require_rows(problem, data.source().description(), parameters, job.collective);
-  if (problem.is_continued) return problem;
-
   Model& model = problem.model;
+  if (problem.is_continued) {
+    add_edges(model, problem.train.table, parameters, job);
+    return problem;
+  }
   if (model.objective == "huber" && !parameters.huber_delta)
     model.loss_parameter = usual_huber_delta(problem.train, context, job.collective);
-  fit_or_reuse_bins(model, problem.train.table, data.derived_cache.get(), parameters, context,
+  Parameters binning = parameters;
+  binning.min_leaf_rows = parameters.leaf_rows_for(
+      job.collective.total(static_cast<int64_t>(problem.train.table.rows())));
+  fit_or_reuse_bins(model, problem.train.table, data.derived_cache.get(), binning, context,
                     job.collective);
   return problem;
 }

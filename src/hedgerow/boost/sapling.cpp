@@ -44,11 +44,12 @@ Sapling::Choice Sapling::choose(int64_t max_leaves) {
     offer(bud->right);
   }
   if (count < max_leaves) choice.least_gain = 0;
- constexpr double rows_like_a_search = 10'000;
- double useful = 1;
+  constexpr double rows_like_a_search = 10'000;
+  double useful = 1;
   for (Bud& bud : buds_) {
     if (!bud.chosen && !bud.histogram.empty()) choice.rejected.push_back(&bud);
-    if (bud.is_open()) (bud.chosen ? useful : choice.waste) += static_cast<double>(bud.rows) + rows_like_a_search;
+    if (bud.is_open())
+      (bud.chosen ? useful : choice.waste) += static_cast<double>(bud.rows) + rows_like_a_search;
   }
   choice.waste /= useful;
   return choice;

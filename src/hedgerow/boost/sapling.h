@@ -40,8 +40,8 @@ class Sapling {
   struct Choice {
     std::vector<Bud*> unopened;  // chosen, in order, with children unseen; if none, it is final
     std::vector<Bud*> rejected;  // never to be chosen, since opening buds only adds rivals
-    double waste = 0;  // the work of opening buds that are not chosen, as a share of the rest
- double least_gain = 0;  // of those chosen, if the limit was reached; otherwise zero
+    double waste = 0;       // the work of opening buds that are not chosen, as a share of the rest
+    double least_gain = 0;  // of those chosen, if the limit was reached; otherwise zero
   };
 
   // Marks the splits that best-first growth takes, assuming that unseen children offer nothing.

@@ -54,7 +54,7 @@ bool SplitFinder::begin(const Sum& total, int64_t rows, const Precision& precisi
   rules_.hessian = static_cast<double>(total.hessian);
   hessian_per_row_ = rules_.hessian / static_cast<double>(rows);
   rules_.least_hessian =
-      std::max(parameters_.min_leaf_hessian / hessian_unit_,
+      std::max(parameters_.leaf_hessian() / hessian_unit_,
                (static_cast<double>(parameters_.leaf_rows()) - 0.5) * hessian_per_row_);
   rules_.l1 = parameters_.l1 / gradient_unit;
   rules_.l2 = parameters_.l2_penalty() / hessian_unit_;
@@ -170,7 +170,7 @@ void SplitFinder::search_single_levels(uint32_t feature, SumPlanes bins, Split& 
 void SplitFinder::search_sets(uint32_t feature, SumPlanes bins, Split& best) {
   const int64_t least_rows = std::min(parameters_.leaf_rows(), least_level_rows);
   const double least_hessian = (static_cast<double>(least_rows) - 0.5) * hessian_per_row_;
-  const double smoothing = SetRules::smoothing / hessian_unit_;
+  const double smoothing = SetRules::smoothing * parameters_.hessian_scale / hessian_unit_;
   ranking_.resize(layout_.places[feature].bins);
   size_t levels = 0;
   for (uint32_t bin = 0; bin < ranking_.size(); ++bin) {
@@ -183,7 +183,7 @@ void SplitFinder::search_sets(uint32_t feature, SumPlanes bins, Split& best) {
   sort_keys(std::span(ranking_).first(levels));
 
   kernels::CutRules rules = rules_;
-  rules.l2 += SetRules::extra_l2 / hessian_unit_;
+  rules.l2 += SetRules::extra_l2 * parameters_.hessian_scale / hessian_unit_;
   const size_t count = std::min(SetRules::most_levels, (levels + 1) / 2);
   const SumPlanes running = candidates_.from(0);
   for (const bool from_top : {false, true}) {

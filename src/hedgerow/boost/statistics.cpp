@@ -113,7 +113,17 @@ void add_statistics(Problem& problem, bool combined, const Parameters& parameter
   const size_t most_keys =
       problem.is_continued ? SIZE_MAX : std::min<size_t>(size_t{1} << 18, rows - rows / 10);
   measure_statistics(statistics, most_keys, model, problem.train, parameters.seed, job, keep);
-  if (!problem.is_continued) std::ranges::move(added, std::back_inserter(model.features));
+  if (!problem.is_continued) {
+    std::ranges::move(added, std::back_inserter(model.features));
+    return;
+  }
+  // Other rows than those that the statistics came from can look them up, as scoring will.
+  const auto is_same = [](const Feature& a, const Feature& b) {
+    return a.statistic.keys == b.statistic.keys && a.statistic.bins == b.statistic.bins;
+  };
+  if (!std::ranges::equal(added, std::span(model.features).subspan(problem.train.features),
+                          is_same))
+    problem.statistic_bins = {};
 }
 
 void drop_unused_statistics(Model& model) {

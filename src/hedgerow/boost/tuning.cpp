@@ -57,9 +57,8 @@ class Tuner {
     if (!problem.valid) choose_holdouts();
     Parameters& first = best_.parameters = given;
     const auto features = static_cast<double>(problem.model.features.size());
-    first.l2 = given.l2.value_or(3);
-    first.min_leaf_rows =
-        given.min_leaf_rows.value_or(std::clamp<int64_t>(static_cast<int64_t>(rows_ / 20), 1, 10));
+    first.l2 = given.l2.value_or(3 * given.hessian_scale);
+    first.min_leaf_rows = given.leaf_rows_for(rows_);
     first.node_column_sample =
         given.node_column_sample.value_or(std::clamp(5 / features, 0.4, 1.0));
     if (chooses_leaves())
@@ -107,11 +106,9 @@ class Tuner {
   void choose_holdouts() {
     const size_t wanted = rows_ < too_few_rows ? 0 : std::clamp<size_t>(60'000 / rows_, 1, 4);
     const Lots lots(problem_.train, !problem_.model.group.empty(), job_);
-    const double share = holdout_share();
     for (int64_t attempt = 0; attempt < 8 && holdouts_.size() < wanted; ++attempt) {
       RowMarks marks =
-          lots.mark(hash_combine(hash_combine(5, given_.seed), attempt),
-                    [&](uint64_t lot) { return static_cast<double>(lot) < share * 0x1p64; });
+          lots.mark_share(hash_combine(hash_combine(5, given_.seed), attempt), holdout_share());
       const Problem trial = with_holdout(marks);
       const auto is_usable = [&](const Examples& side) {
         return job_.collective.total(static_cast<int64_t>(side.table.rows())) > 0 &&
@@ -205,7 +202,9 @@ class Tuner {
 
 }  // namespace
 
-Model fit(Problem problem, const Parameters& parameters, const Job& job) {
+Model fit(Problem problem, Parameters parameters, const Job& job) {
+  parameters.hessian_scale =
+      hessian_scale(problem.model, problem.train, problem.weighted, job.context, job.collective);
   if (parameters.trees) return fit_recipe(std::move(problem), {parameters}, job);
   if (job.setup.objective && parameters.metric.empty())
     fail(ErrorKind::usage,

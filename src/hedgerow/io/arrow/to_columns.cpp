@@ -109,14 +109,20 @@ Buffer<T> look_up(const Column& indices, const Column& values, std::string_view 
 
 // Whether each of `indices` is already the code of its text in `levels`, and so needs no copy.
 bool are_their_own_codes(const Column& indices, const Column& levels) {
-  if (levels.type != Type::text || indices.nullable || indices.stride != static_cast<ptrdiff_t>(indices.value_size()) || levels.rows > indices.rows) return false;
-  if (!std::ranges::equal(values_of<int64_t>(levels), std::views::iota(int64_t{0}, static_cast<int64_t>(levels.rows)))) return false;
+  if (levels.type != Type::text || indices.nullable ||
+      indices.stride != static_cast<ptrdiff_t>(indices.value_size()) || levels.rows > indices.rows)
+    return false;
+  if (!std::ranges::equal(values_of<int64_t>(levels),
+                          std::views::iota(int64_t{0}, static_cast<int64_t>(levels.rows))))
+    return false;
   return visit_storage(indices.storage, [&]<class T>(T /*zero*/) {
     if constexpr (std::is_integral_v<T>) {
       using Code = std::make_unsigned_t<T>;
-      const auto last = static_cast<Code>(std::min<uint64_t>(levels.rows - 1, std::numeric_limits<T>::max()));
+      const auto last =
+          static_cast<Code>(std::min<uint64_t>(levels.rows - 1, std::numeric_limits<T>::max()));
       Code outside = 0;
-      for (const Code code : std::span(reinterpret_cast<const Code*>(indices.data), indices.rows)) outside |= code > last ? 1 : 0;
+      for (const Code code : std::span(reinterpret_cast<const Code*>(indices.data), indices.rows))
+        outside |= code > last ? 1 : 0;
       return outside == 0 && levels.rows > 0;
     }
     return false;
@@ -182,10 +188,12 @@ Column ArrowConverter::convert_dictionary(const arrow::DictionaryArray& array) {
   if (last_levels_.type == Type::real) {
     return Column::from_reals(look_up<double>(indices, last_levels_, context_));
   }
-  Column column = are_their_own_codes(indices, last_levels_) ? indices :
-      Column::from_integers(look_up<int64_t>(indices, last_levels_, context_), last_levels_.type);
+  Column column = borrow_ && are_their_own_codes(indices, last_levels_)
+                      ? indices
+                      : Column::from_integers(look_up<int64_t>(indices, last_levels_, context_),
+                                              last_levels_.type);
   column.type = last_levels_.type;
- column.dictionary = last_levels_.dictionary;
+  column.dictionary = last_levels_.dictionary;
   column.nanos_per_tick = last_levels_.nanos_per_tick;
   return column;
 }

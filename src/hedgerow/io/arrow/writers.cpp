@@ -40,6 +40,11 @@ void write_parquet(const Source& source, Output& output, Context& context) {
       // A row group is held in memory until it is whole.
       properties.max_row_group_length(
           std::clamp((1 << 24) / (batch->num_columns() + 1), 1 << 12, 1 << 20));
+      // Each column's dictionary takes megabytes to build, and seldom pays for reals.
+      for (const auto& field : batch->schema()->fields()) {
+        if (batch->num_columns() > 100 && arrow::is_floating(field->type()->id()))
+          properties.disable_dictionary(field->name());
+      }
       const auto with_schema = parquet::ArrowWriterProperties::Builder().store_schema()->build();
       writer =
           check(parquet::arrow::FileWriter::Open(*batch->schema(), arrow::default_memory_pool(),

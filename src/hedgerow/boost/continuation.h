@@ -1,0 +1,22 @@
+// Going on from an earlier model.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "hedgerow/boost/job.h"
+#include "hedgerow/model/examples.h"
+
+namespace hedgerow {
+
+// Replaces `model`, which has only what the formula says, with the one that is to go on. Fails if
+// they disagree. Reads its inputs, its label and `extras`.
+Table read_to_continue(Model& model, const Dataset& data, std::span<const Term> terms,
+                       std::span<const std::string> extras, const Parameters& parameters,
+                       const Job& job);
+
+// Gives numbers that have bins to spare the edges that these rows call for, besides their own: an
+// imported model has only the thresholds that it uses. Its predictions stay as they were.
+void add_edges(Model& model, const Table& table, const Parameters& parameters, const Job& job);
+
+}  // namespace hedgerow
