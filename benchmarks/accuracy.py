@@ -92,12 +92,8 @@ def main() -> None:
             _catboost_seconds(train, arguments.catboost) if arguments.catboost else (np.nan, True)
         )
         results.append((losses[0] / matched, losses[1] / best, seconds, theirs))
-        print(
-            "| {} | {:.3f} | {:.3f} | {:.1f} | {:.1f}{} |".format(
-                name, *results[-1], "" if finished else ", stopped"
-            ),
-            flush=True,
-        )
+        timings = f"{seconds:.1f} | {theirs:.1f}{'' if finished else ', stopped'}"
+        print(f"| {name} | {results[-1][0]:.3f} | {results[-1][1]:.3f} | {timings} |", flush=True)
     columns = np.array(results).T
     summary = [*np.exp(np.log(columns[:2]).mean(axis=1)), *columns[2:].sum(axis=1)]
     print("| Geometric mean, or total | {:.3f} | {:.3f} | {:.1f} | {:.1f} |".format(*summary))

@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import polars as pl
 
 import hedgerow as hr
+from cases import Rows, Settings, as_rows
+from contenders import category_positions, contenders
 from timing import best_seconds
 
 TREES = 100
@@ -24,19 +25,12 @@ def _polars_frame(path: Path, label: str) -> tuple[pl.DataFrame, Any]:
     return frame.drop(label), (frame[label] == frame[label].max()).to_numpy()
 
 
-def _lightgbm(path: Path, label: str, layout: str) -> None:
+def _lightgbm(path: Path, label: str, mode: str) -> None:
     frame, y = _polars_frame(path, label)
-    categories = [i for i, kind in enumerate(frame.dtypes) if kind == pl.Categorical]
-    x = frame.select(pl.all().to_physical().cast(pl.Float32)).to_numpy()
-    parameters = {
-        "objective": "binary",
-        "max_depth": DEPTH,
-        "num_leaves": 2**DEPTH,
-        "max_cat_to_onehot": 2**30,
-        f"force_{layout}_wise": True,
-        "verbose": -1,
-    }
-    lightgbm.train(parameters, lightgbm.Dataset(x, y, categorical_feature=categories), TREES)
+    table = as_rows(frame.with_columns(pl.Series(label, y)).to_arrow(), label).x
+    settings = Settings(TREES, DEPTH, splits="one_hot")
+    peer = next(c for c in contenders(table, settings) if (c.library, c.mode) == ("LightGBM", mode))
+    peer.fit(Rows(peer.encode(table), y), category_positions(table), settings)
 
 
 def main() -> None:
@@ -69,12 +63,12 @@ def main() -> None:
             "Train from the file: `hr.train`": partial(
                 hr.train, path, label=label, **how, verbose=False
             ),
-            "Train from the file: Polars and LightGBM, row-wise": partial(
-                _lightgbm, path, label, "row"
-            ),
-            "Train from the file: Polars and LightGBM, column-wise": partial(
-                _lightgbm, path, label, "col"
-            ),
+            **{
+                f"Train from the file: Polars, LightGBM ({mode})": partial(
+                    _lightgbm, path, label, mode
+                )
+                for mode in ("matrix, row-wise", "one-hot CSR, row-wise")
+            },
             "Train from memory: `hr.train`": partial(hr.train, x, label=y, **how, verbose=False),
             "Train from memory: `hr.Classifier`": partial(hr.Classifier(**how).fit, x, y),
             "Score the file: the command, to Arrow": partial(

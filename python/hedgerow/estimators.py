@@ -166,7 +166,12 @@ class Classifier(ClassifierMixin, _Booster):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> npt.NDArray[np.float64]:
         """A column for each of `classes_`."""
         chances = self._predict(X)
-        return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
+        if chances.ndim == 2:
+            return chances
+        both = np.empty((2, len(chances)))
+        np.subtract(1, chances, out=both[0])
+        both[1] = chances
+        return both.T
 
     def decision_function(self, X: Any) -> npt.NDArray[np.float64]:
         """The log-odds of the second of two classes, or a raw score for each of more."""

@@ -42,19 +42,23 @@ Partition::Partition(const Shard& shard, Range rows, const Cut& cut)
 }
 
 void Partition::scan(Strays& strays, Range block, bool on_left) {
+  const ptrdiff_t ahead = (on_left ? 2 : -2) * static_cast<ptrdiff_t>(block_rows);
   strays.block = block;
   strays.next = 0;
-  strays.end = kernels::find_rows(
-      shard_.bins().word(route_.field.word) + block.begin, block.size(), route_, !on_left,
-      (on_left ? 1 : -1) * static_cast<ptrdiff_t>(block_rows), strays.offsets.data());
-  // They are fetched while the other side is scanned, and while their words are exchanged.
-  if (strays.end * 16 > block.size()) {
-    const std::byte* end = shard_.states(block.end);
-    for (const std::byte* line = shard_.states(block.begin); line < end; line += 64)
-      __builtin_prefetch(line, 1);
-  } else {
-    for (size_t i = 0; i < strays.end; ++i)
-      __builtin_prefetch(shard_.states(block.begin + strays.offsets[i]), 1);
+  strays.end = kernels::find_rows(shard_.bins().word(route_.field.word) + block.begin, block.size(),
+                                  route_, !on_left, ahead, strays.offsets.data());
+  if (strays.end > few_strays) {
+    const std::byte* next =
+        shard_.states(block.begin) + ahead * static_cast<ptrdiff_t>(shard_.format().state_size);
+    for (size_t byte = 0; byte < block.size() * shard_.format().state_size; byte += 64)
+      __builtin_prefetch(next + byte, 1);
+  } else if (shard_.format().words <= 8) {
+    const void* scanned = shard_.bins().word(route_.field.word);
+    shard_.for_each_plane([&](const auto* values) {
+      for (size_t i = 0; values != scanned && i < strays.end; ++i)
+        __builtin_prefetch(values + block.begin + strays.offsets[i], 1);
+      asm volatile("");  // g++ drops a function that only prefetches
+    });
   }
 }
 
@@ -64,15 +68,35 @@ void Partition::exchange() {
   moved_ += 2 * count;
   const uint32_t* from = &left_.offsets[std::exchange(left_.next, left_.next + count)];
   const uint32_t* to = &right_.offsets[std::exchange(right_.next, right_.next + count)];
+  if (count > few_strays) {
+    shard_.for_each_plane([&](auto* values) {
+      swap_at(values + left_.block.begin, from, values + right_.block.begin, to, count);
+    });
+    return;
+  }
+  const auto wait = [&](const uint32_t* offsets, uint32_t first, uint32_t* rows) {
+    for (size_t i = 0; i < count; ++i) rows[i] = first + offsets[i];
+  };
+  wait(from, left_.block.begin, &waiting_rows_[0][waiting_]);
+  wait(to, right_.block.begin, &waiting_rows_[1][waiting_]);
+  waiting_ += count;
+  if (waiting_ > 2 * few_strays) swap_waiting(waiting_ - few_strays);
+}
+
+void Partition::swap_waiting(size_t count) {
+  if (count == 0) return;
   shard_.for_each_plane([&](auto* values) {
-    swap_at(values + left_.block.begin, from, values + right_.block.begin, to, count);
+    swap_at(values, waiting_rows_[0].data(), values, waiting_rows_[1].data(), count);
   });
+  waiting_ -= count;
+  for (auto& rows : waiting_rows_) std::copy_n(rows.begin() + count, waiting_, rows.begin());
 }
 
 void Partition::step() {
   Range& rest = unscanned_;
   if (const size_t size = std::min(block_rows, rest.size()); size == 0) {
     // Any strays that remain are in one block, which the boundary cuts in two.
+    swap_waiting(waiting_);
     const size_t boundary = rest.begin - left_.size() + right_.size();
     if (left_.size() > 0) {
       scan(right_, {boundary, rest.begin}, false);
@@ -94,6 +118,7 @@ void Partition::step() {
 
 size_t Partition::finish() {
   while (!is_finished_) step();
+  swap_waiting(waiting_);
   return unscanned_.begin;
 }
 
@@ -106,6 +131,7 @@ Range Partition::settle(bool on_left, size_t count, kernels::Lookahead& coming) 
   };
   const Range before = unscanned_;
   while (!is_finished_ && settled().size() < count) step();
+  swap_waiting(waiting_);
   const Range rows = settled();
   (on_left ? unclaimed_.begin : unclaimed_.end) = on_left ? rows.end : rows.begin;
 

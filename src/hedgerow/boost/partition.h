@@ -26,6 +26,7 @@ class Partition {
 
  private:
   static constexpr size_t block_rows = 512;
+  static constexpr size_t few_strays = 48;
 
   // The rows of one block that are on the wrong side and not yet exchanged.
   struct Strays {
@@ -40,6 +41,7 @@ class Partition {
   void step();
   void scan(Strays& strays, Range block, bool on_left);
   void exchange();
+  void swap_waiting(size_t count);
   bool moves_most_lines() const { return 24 * moved_ > rows_.size() - unscanned_.size(); }
 
   const Shard& shard_;
@@ -52,6 +54,10 @@ class Partition {
   bool is_finished_ = false;
   Strays left_;
   Strays right_;
+
+  // Pairs of rows to be exchanged, which wait for their memory to arrive.
+  size_t waiting_ = 0;
+  std::array<std::array<uint32_t, 3 * few_strays>, 2> waiting_rows_;
 };
 
 }  // namespace hedgerow
