@@ -1,8 +1,8 @@
 """Times binning plus training for hedgerow, LightGBM, XGBoost and CatBoost, on a grid of cases.
 
 Each run has a process of its own, under a cap on memory, and starts from data in memory in the
-form that its library takes. A short trial on part of the rows picks each peer's fastest mode. A
-peer is stopped once it has taken longer than the fastest peer so far.
+form that its library takes. A short trial picks each peer's fastest mode. A peer is stopped once it
+has taken longer than the fastest peer so far, and is not run if its trial foretells far longer.
 """
 
 import argparse
@@ -24,10 +24,11 @@ import pyarrow.parquet
 from cases import CASES, Rows, Settings, as_rows, measure
 from contenders import Contender, category_positions, contenders
 
-TRIAL_TREES = 8
-TRIAL_SHARE = 8  # a trial has one part in this many of a large table's rows
+TRIAL_TREES = 6
+TRIAL_ROWS = 2_000_000  # with fewer, the cache would favour other modes
 MEMORY_CAP = 16 << 30
 FIRST_TIME_CAP = 300
+LIBRARIES = ["hedgerow", "LightGBM quantized", "LightGBM", "XGBoost", "CatBoost"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,17 +85,18 @@ def _run(
     return Result(float("inf"), failure=f"over {cap:.1f}" if was_stopped else "crashed")
 
 
-def _fastest_mode(modes: list[Contender], train: Rows, settings: Settings) -> Contender:
-    part = train[: max(len(train.y) // TRIAL_SHARE, 30_000)]
+def _fastest_mode(
+    modes: list[Contender], train: Rows, settings: Settings
+) -> tuple[Contender, float]:
+    """Also its time for all the rows and trees, as its trial foretells."""
+    part = train[:TRIAL_ROWS] if len(train.y) > TRIAL_ROWS else train
 
-    def projected_seconds(contender: Contender) -> float:
-        trial = _run(contender, part, None, dataclasses.replace(settings, trees=TRIAL_TREES), 20)
-        return (
-            trial.binning_seconds
-            + (trial.seconds - trial.binning_seconds) * settings.trees / TRIAL_TREES
-        )
+    def foretold_seconds(contender: Contender) -> float:
+        trial = _run(contender, part, None, dataclasses.replace(settings, trees=TRIAL_TREES), 30)
+        boosting = (trial.seconds - trial.binning_seconds) * settings.trees / TRIAL_TREES
+        return (trial.binning_seconds + boosting) * len(train.y) / len(part.y)
 
-    return modes[0] if len(modes) == 1 else min(modes, key=projected_seconds)
+    return min(((mode, foretold_seconds(mode)) for mode in modes), key=lambda pair: pair[1])
 
 
 def _read(path: str) -> pa.Table:
@@ -117,22 +119,28 @@ def _compare(name: str, arguments: argparse.Namespace) -> dict[str, object]:
     train, test = _load(name, arguments)
     settings = dataclasses.replace(CASES[name].settings, threads=arguments.threads)
     field = contenders(train.x, settings)
-    results: dict[str, Result] = {}
-    for library in arguments.only or dict.fromkeys(c.library for c in field):
-        contender = _fastest_mode([c for c in field if c.library == library], train, settings)
-        peers = [result.seconds for peer, result in results.items() if peer != "hedgerow"]
-        result = results[library] = _run(
-            contender, train, test, settings, min([FIRST_TIME_CAP, *peers])
-        )
-        ratio = result.seconds / next(iter(results.values())).seconds
-        timing = f"{result.failure} |" if result.failure else f"{result.seconds:.3g} | {ratio:.1f}"
-        cells = name, f"{len(train.y):,}", library, contender.mode, timing, result.metric
-        print(f"| {' | '.join(cells)} |", flush=True)
-    return {
-        library: dataclasses.asdict(result)
-        for library, result in results.items()
-        if not result.failure
-    }
+    best: dict[str, Result] = {}
+    # Which input suits a library shows only in its later trees, so each has a run of its own.
+    for library in arguments.only or LIBRARIES:
+        for encode in dict.fromkeys(c.encode for c in field if c.library == library):
+            modes = [c for c in field if (c.library, c.encode) == (library, encode)]
+            contender, foretold = (
+                (modes[0], 0.0) if library == "hedgerow" else _fastest_mode(modes, train, settings)
+            )
+            cap = min(
+                [FIRST_TIME_CAP, *(r.seconds for peer, r in best.items() if peer != "hedgerow")]
+            )
+            if max(arguments.margin * cap, 3) < foretold < float("inf"):
+                result = Result(float("inf"), failure=f"about {foretold:.0f}, by its trial")
+            else:
+                result = _run(contender, train, test, settings, cap)
+            timing = f"{result.failure} |"
+            if not result.failure:
+                best[library] = min(result, best.get(library, result), key=lambda r: r.seconds)
+                timing = f"{result.seconds:.3g} | {result.seconds / next(iter(best.values())).seconds:.1f}"
+            cells = name, f"{len(train.y):,}", library, contender.mode, timing, result.metric
+            print(f"| {' | '.join(cells)} |", flush=True)
+    return {library: dataclasses.asdict(result) for library, result in best.items()}
 
 
 def main() -> None:
@@ -142,6 +150,12 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="of the numbers of generated rows")
     parser.add_argument("--seed", type=int, default=1, help="of generated data")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument(
+        "--margin",
+        type=float,
+        default=1.5,
+        help="skip a peer whose trial foretells this many times the best",
+    )
     parser.add_argument("--only", nargs="+", metavar="LIBRARY", help="as named in the output")
     parser.add_argument(
         "--json", type=Path, help="a file in which to add the results, for chart.py"

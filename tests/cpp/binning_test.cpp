@@ -3,7 +3,7 @@
 #include <functional>
 #include <numbers>
 
-#include "hedgerow/boost/binning.h"
+#include "hedgerow/boost/bins/binning.h"
 #include "support.h"
 
 namespace hedgerow::test {

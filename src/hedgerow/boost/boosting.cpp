@@ -6,9 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "hedgerow/boost/grower.h"
-#include "hedgerow/boost/intercepts.h"
+#include "hedgerow/boost/losses/intercepts.h"
 #include "hedgerow/boost/run.h"
+#include "hedgerow/boost/trees/grower.h"
 #include "hedgerow/boost/validator.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"

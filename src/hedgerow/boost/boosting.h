@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hedgerow/boost/problem.h"
+#include "hedgerow/boost/problem/problem.h"
 
 namespace hedgerow {
 

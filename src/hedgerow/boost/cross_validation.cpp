@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "hedgerow/boost/lots.h"
+#include "hedgerow/boost/problem/lots.h"
 #include "hedgerow/boost/tuning.h"
 #include "hedgerow/boost/validator.h"
 #include "hedgerow/core/error.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "hedgerow/boost/problem.h"
+#include "hedgerow/boost/problem/problem.h"
 #include "hedgerow/io/folder.h"
 #include "hedgerow/store/lock.h"
 

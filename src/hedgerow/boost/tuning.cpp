@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "hedgerow/boost/boosting.h"
-#include "hedgerow/boost/intercepts.h"
-#include "hedgerow/boost/lots.h"
-#include "hedgerow/boost/statistics.h"
+#include "hedgerow/boost/losses/intercepts.h"
+#include "hedgerow/boost/problem/lots.h"
+#include "hedgerow/boost/problem/statistics.h"
 #include "hedgerow/core/error.h"
 #include "hedgerow/core/text.h"
 #include "hedgerow/model/metrics.h"

@@ -1,6 +1,6 @@
 #include "hedgerow/boost/validator.h"
 
-#include "hedgerow/boost/tree_walker.h"
+#include "hedgerow/boost/trees/tree_walker.h"
 #include "hedgerow/model/metrics.h"
 
 namespace hedgerow {

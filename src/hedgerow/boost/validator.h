@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "hedgerow/boost/objective.h"
-#include "hedgerow/boost/rows.h"
+#include "hedgerow/boost/losses/objective.h"
+#include "hedgerow/boost/rows/rows.h"
 #include "hedgerow/model/groups.h"
 
 namespace hedgerow {

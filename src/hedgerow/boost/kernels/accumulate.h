@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <span>
 
-#include "hedgerow/boost/fixed_point.h"
+#include "hedgerow/boost/kernels/fixed_point.h"
 #include "hedgerow/boost/kernels/lookahead.h"
-#include "hedgerow/boost/words.h"
+#include "hedgerow/boost/kernels/words.h"
 
 namespace hedgerow::kernels {
 

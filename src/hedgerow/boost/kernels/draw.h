@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "hedgerow/boost/words.h"
+#include "hedgerow/boost/kernels/words.h"
 
 namespace hedgerow::kernels {
 

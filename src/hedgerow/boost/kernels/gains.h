@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "hedgerow/boost/fixed_point.h"
+#include "hedgerow/boost/kernels/fixed_point.h"
 
 namespace hedgerow::kernels {
 

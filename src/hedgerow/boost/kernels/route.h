@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "hedgerow/boost/words.h"
+#include "hedgerow/boost/kernels/words.h"
 
 namespace hedgerow::kernels {
 
