@@ -137,7 +137,8 @@ def _compare(name: str, arguments: argparse.Namespace) -> dict[str, object]:
             timing = f"{result.failure} |"
             if not result.failure:
                 best[library] = min(result, best.get(library, result), key=lambda r: r.seconds)
-                timing = f"{result.seconds:.3g} | {result.seconds / next(iter(best.values())).seconds:.1f}"
+                ratio = result.seconds / next(iter(best.values())).seconds
+                timing = f"{result.seconds:.3g} | {ratio:.1f}"
             cells = name, f"{len(train.y):,}", library, contender.mode, timing, result.metric
             print(f"| {' | '.join(cells)} |", flush=True)
     return {library: dataclasses.asdict(result) for library, result in best.items()}

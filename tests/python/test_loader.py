@@ -1,9 +1,11 @@
 """A loader's batches depend on the rows, the seed and the epoch, and on nothing else."""
 
 import itertools
+import multiprocessing
 import os
 import random
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import h5py
 import numpy as np
@@ -183,7 +185,7 @@ def test_leaving_early_stops_the_threads():
     assert len(os.listdir("/proc/self/task")) <= before + 4
 
 
-def test_rows_past_the_budget_come_in_the_same_order_and_memory_stays_flat(tmp_path):
+def growth_over_ten_epochs(tmp_path):
     def resident():
         with open("/proc/self/statm") as file:
             return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
@@ -198,4 +200,10 @@ def test_rows_past_the_budget_come_in_the_same_order_and_memory_stays_flat(tmp_p
     for epoch in range(10):
         loader.set_epoch(epoch)
         assert all(np.array_equal(batch["m"][:, 127], batch["id"] + 127) for batch in loader)
-    assert resident() - before < 32 << 20
+    return resident() - before
+
+
+def test_rows_past_the_budget_come_in_the_same_order_and_memory_stays_flat(tmp_path):
+    # In a fresh process, since the heap that earlier tests leave would blur the measure.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        assert process.submit(growth_over_ten_epochs, tmp_path).result() < 32 << 20

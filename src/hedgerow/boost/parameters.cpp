@@ -52,7 +52,7 @@ std::vector<Option> Parameters::options() {
        "The least sum of hessians in a leaf; by default 0.001", 0},
       {"min_gain", &min_gain, "The gain that a split must exceed", 0},
       {"l1", &l1, "The L1 penalty on leaf values", 0, 1e50},
-      {"l2", &l2, "The L2 penalty on leaf values; 1 if trees is set", 0, 1e50},
+      {"l2", &l2, "The L2 penalty on leaf values; by default 1", 0, 1e50},
       {"max_bins", &max_bins,
        "The most bins for a numeric feature, besides the one for missing values", 2, 65535},
       {"categorical", &categorical, "Numeric columns to treat as categories"},

@@ -33,7 +33,19 @@ struct Recipe {
 struct Verdict {
   double loss = 0;
   double length = 0;
+  std::vector<double> losses;  // by holdout
 };
+
+// That of the difference between two verdicts' losses; zero if there is only one holdout.
+double standard_error(const Verdict& a, const Verdict& b) {
+  const auto count = static_cast<double>(a.losses.size());
+  double squares = 0;
+  for (size_t h = 0; h < a.losses.size(); ++h) {
+    const double deviation = (a.losses[h] - b.losses[h]) - (a.loss - b.loss);
+    squares += deviation * deviation;
+  }
+  return count > 1 ? std::sqrt(squares / (count * (count - 1))) : 0;
+}
 
 Model fit_recipe(Problem problem, const Recipe& recipe, const Job& job, Stage stage = {}) {
   add_statistics(problem, recipe.combines_categories, recipe.parameters, job);
@@ -57,7 +69,6 @@ class Tuner {
     if (!problem.valid) choose_holdouts();
     Parameters& first = best_.parameters = given;
     const auto features = static_cast<double>(problem.model.features.size());
-    first.l2 = given.l2.value_or(3 * given.hessian_scale);
     first.min_leaf_rows = given.leaf_rows_for(rows_);
     first.node_column_sample =
         given.node_column_sample.value_or(std::clamp(5 / features, 0.4, 1.0));
@@ -129,16 +140,18 @@ class Tuner {
       const Model model = fit_recipe(holdouts_.empty() ? problem_ : with_holdout(holdouts_[h]),
                                      recipe, job_, {++trials_});
       verdict.loss +=
-          sign() * model.history.at(metric_)[model.rounds() - 1] / static_cast<double>(count);
+          verdict.losses.emplace_back(sign() * model.history.at(metric_)[model.rounds() - 1]) /
+          static_cast<double>(count);
       verdict.length += static_cast<double>(model.rounds() - problem_.model.rounds()) * rate /
                         static_cast<double>(count);
     }
     return verdict;
   }
 
-  bool improves(const Recipe& recipe) {
+  // The recipe must win by `margin` standard errors.
+  bool improves(const Recipe& recipe, double margin = 0) {
     const Verdict verdict = judge(recipe);
-    if (verdict.loss >= verdict_.loss) return false;
+    if (verdict.loss + margin * standard_error(verdict, verdict_) >= verdict_.loss) return false;
     best_ = recipe;
     verdict_ = verdict;
     return true;
@@ -169,7 +182,9 @@ class Tuner {
     const int64_t leaves = best_.parameters.leaf_limit();
     // A trial that ran to its end lacked capacity, so smaller trees would do no better.
     const bool was_cut_short = verdict_.length > 0.8 * longest_trial;
-    if (was_cut_short || !improves(with_leaves(leaves / 3))) improves(with_leaves(3 * leaves));
+    // Within the noise of the holdouts, smaller trees are the safer choice.
+    if (was_cut_short || !improves(with_leaves(leaves / 3), -0.5))
+      improves(with_leaves(3 * leaves), 2);
   }
 
   Recipe at_full_length() const {

@@ -55,7 +55,8 @@ Column coded_classes(const Column& labels, const Model& model, const Batch& batc
   std::vector<int64_t> codes = values_of<int64_t>(text);
   for (size_t row = 0; row < codes.size(); ++row) {
     const int64_t code = codes[row];
-    if (!is_missing(code) && (codes[row] = by_code[code]) >= 0) continue;
+    codes[row] = is_missing(code) ? -1 : by_code[code];
+    if (codes[row] >= 0) continue;
     const std::string_view value = is_missing(code) ? "" : (*text.dictionary)[code];
     fail(ErrorKind::data, "{}: the label {} is {}", batch.locate(row), quote(label.factor.name()),
          value.empty() ? "missing"

@@ -1,5 +1,7 @@
 #include "hedgerow/boost/kernels/route.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "hedgerow/boost/kernels/route.cpp"
 #include <hwy/foreach_target.h>
@@ -15,6 +17,29 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Tag = hn::ScalableTag<uint32_t>;
 using Vector = hn::Vec<Tag>;
+
+// The lanes of `positions`, which are consecutive, that are wanted; and then any others.
+HWY_INLINE Vector wanted_first(Vector positions, hn::Mask<Tag> wanted) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0's Compress has a table too, but g++ copies that to the stack at every call.
+  static constexpr auto lanes_by_mask = [] {
+    std::array<std::array<uint8_t, 8>, 256> table{};
+    for (size_t mask = 0; mask < table.size(); ++mask) {
+      for (size_t lane = 0, found = 0; lane < 8; ++lane) {
+        if ((mask >> lane & 1) != 0) table[mask][found++] = lane;
+      }
+    }
+    return table;
+  }();
+  const Tag d;
+  uint8_t mask[8];
+  hn::StoreMaskBits(d, wanted, mask);
+  return positions - hn::Iota(d, 0) +
+         hn::PromoteTo(d, hn::LoadU(hn::Rebind<uint8_t, Tag>(), lanes_by_mask[mask[0]].data()));
+#else
+  return hn::Compress(positions, wanted);
+#endif
+}
 
 // Handles whole vectors of rows, and advances `row` past them.
 template <class Test>
@@ -36,7 +61,7 @@ HWY_INLINE size_t find_in_vectors(const uint64_t* words, size_t rows, BitSpan fi
     const Vector bins = hn::ConcatEven(d, shifted(row + lanes / 2), shifted(row)) & mask;
     const auto wanted = hn::Xor(goes_left(bins), invert);
     // Not CompressStore, whose instruction is very slow on Zen 4.
-    hn::StoreU(hn::Compress(positions, wanted), d, offsets + found);
+    hn::StoreU(wanted_first(positions, wanted), d, offsets + found);
     found += hn::CountTrue(d, wanted);
     positions += hn::Set(d, static_cast<uint32_t>(lanes));
   }

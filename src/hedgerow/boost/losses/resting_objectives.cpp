@@ -55,9 +55,6 @@ class RestingObjective : public Objective {
   }
 
  protected:
-  // For all the outputs, from the scores at the start of a round.
-  virtual void compute_states() = 0;
-
   Context& context_;
   Buffer<Label> labels_;
   size_t stride_;  // from one output to the next
@@ -65,6 +62,9 @@ class RestingObjective : public Objective {
   Buffer<State> states_;
 
  private:
+  // For all the outputs, from the scores at the start of a round.
+  virtual void compute_states() = 0;
+
   std::vector<double> intercepts_;
   uint32_t output_ = 0;
 };

@@ -33,7 +33,7 @@ struct RowLayout {
   // stays in cache.
   static constexpr uint32_t id_bits = 17;
 
-  RowLayout(const HistogramLayout& histogram, const Table& table, bool needs_ids, bool is_sampled,
+  RowLayout(const HistogramLayout& bins, const Table& table, bool needs_ids, bool is_sampled,
             Context& context);
 
   bool has_ids() const { return id.bits > 0; }
