@@ -19,6 +19,14 @@ def test_model_version_1():
     )
 
 
+def test_model_version_2():
+    model = hr.load_model(SAMPLES / "model-2.bin")
+    assert (model.classes, model.feature_names[3]) == (["a", "b", "c"], "mean[b](shop)")
+    assert model.predict({"shop": ["s3", "s17"], "x": [1, 6]})[:, 0] == pytest.approx(
+        [0.5321225692439234, 0.3157124704898123], rel=1e-12
+    )
+
+
 def test_encoder_version_1():
     encoder = hr.load_encoder(SAMPLES / "encoder-1.bin")
     assert encoder.feature_names == ["s_a:n", "s_b:n", "s___unknown:n"]
