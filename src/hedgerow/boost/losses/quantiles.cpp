@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "hedgerow/collective/totals.h"
+
 namespace hedgerow {
 
 QuantileSearch::QuantileSearch(size_t sets, double quantile, double weight_unit, Context& context,
@@ -22,12 +24,8 @@ QuantileSearch::Counter QuantileSearch::counter(size_t set) {
 }
 
 bool QuantileSearch::advance() {
-  std::vector<int64_t> all(256 * prefixes_.size());
-  for (std::vector<int64_t>& counts : counts_) {
-    std::ranges::transform(counts, all, all.begin(), std::plus());
-    counts.clear();
-  }
-  collective_.sum(all);
+  const std::vector<int64_t> all = total_counts(counts_, 256 * prefixes_.size(), collective_);
+  for (std::vector<int64_t>& counts : counts_) counts.clear();
   for (size_t set = 0; set < prefixes_.size(); ++set) {
     const auto counts = std::span(all).subspan(256 * set, 256);
     if (shift_ == 24) {

@@ -134,11 +134,10 @@ class MeanBins {
     for (size_t i = 0; i + 1 < means.size(); ++i) {
       below += means[i].second;
       if (means[i].first == means[i + 1].first ||
-          below * (statistic_bins - 1) < rows * (passed_ + 1))
+          below * (statistic_bins - 1) < rows * bins_.back())
         continue;
-      passed_ = below * (statistic_bins - 1) / rows;
       edges_.push_back((means[i].first + means[i + 1].first) / 2);
-      bins_.push_back(passed_ + 1);
+      bins_.push_back(below * (statistic_bins - 1) / rows + 1);
     }
   }
 
@@ -156,7 +155,6 @@ class MeanBins {
 
   double prior_amount_;
   double prior_exposure_;
-  int64_t passed_ = 0;
   std::vector<double> edges_;
   std::vector<uint8_t> bins_ = {1};
 };

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "hedgerow/boost/losses/quantiles.h"
+#include "hedgerow/collective/totals.h"
 
 namespace hedgerow {
 
@@ -72,10 +73,7 @@ void Harvest::add_bounded_means(double reach, Rows& rows, Context& context,
       *sum += static_cast<int64_t>(weight * std::clamp(error - centre, -reach, reach) / unit);
     };
   });
-  std::vector<int64_t>& sums = by_thread[0];
-  for (const std::vector<int64_t>& own : std::span(by_thread).subspan(1))
-    std::ranges::transform(own, sums, sums.begin(), std::plus());
-  collective.sum(sums);
+  const std::vector<int64_t> sums = total_counts(by_thread, leaves_.size(), collective);
   for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
     Node& node = tree_.nodes[leaves_[leaf]];
     if (node.cover > 0) node.value += static_cast<double>(sums[leaf]) * unit / node.cover;

@@ -8,6 +8,7 @@
 
 #include "hedgerow/boost/kernels/draw.h"
 #include "hedgerow/boost/rows/partition.h"
+#include "hedgerow/collective/totals.h"
 #include "hedgerow/core/hash.h"
 
 namespace hedgerow {
@@ -75,10 +76,7 @@ float Sampler::certain_from() {
         ++counts[std::bit_cast<uint32_t>(size) >> coarse_shift & (buckets - 1)];
     });
   });
-  std::vector<int64_t>& counts = by_thread[0];
-  for (const std::vector<int64_t>& own : std::span(by_thread).subspan(1))
-    std::ranges::transform(own, counts, counts.begin(), std::plus());
-  collective_.sum(counts);
+  const std::vector<int64_t> counts = total_counts(by_thread, buckets, collective_);
 
   const double wanted =
       parameters_.row_sample * static_cast<double>(std::reduce(counts.begin(), counts.end()));
