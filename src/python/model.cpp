@@ -19,6 +19,7 @@ nb::dict describe(const Scorer& scorer) {
   facts["group"] = model.group;
   facts["label_kind"] = std::string(kind_name(model.label.kind));
   facts["classes"] = model.label.classes;
+  facts["positive"] = model.label.positive;
   facts["features"] = features;
   facts["trees"] = model.trees.size();
   facts["parameters"] = model.parameters;

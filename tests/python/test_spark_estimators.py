@@ -98,6 +98,13 @@ def test_raw_columns_with_awkward_names_and_a_text_label(frame, rows):
     assert [row.word for row in collected] == list(np.where(expected > 0.5, "no", "yes"))
 
 
+def test_a_continued_model_keeps_its_positive_class(frame, rows):
+    first = hr.train(rows, "late ~ x", trees=2, positive_class="no")
+    model = GBTClassifier(formula="late ~ x", maxIter=2, start_from=first).fit(frame)
+    chances = matrix(model.transform(frame).collect(), "probability")
+    assert np.array_equal(chances[:, 0], model.native.predict(rows))
+
+
 def test_a_pipeline_is_tuned_saved_and_loaded(frame, tmp_path):
     booster = GBTClassifier(maxIter=5, stepSize=0.5)
     stages = [

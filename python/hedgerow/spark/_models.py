@@ -133,12 +133,7 @@ class GBTClassificationModel(_BoostedModel, ClassificationParams):
 
     def _is_reversed(self) -> bool:
         """Whether the first of two classes is the one whose probability `native` gives."""
-        positive, first = self.getPositiveClass(), (self.native.classes or [])[0]
-        if positive is None:
-            return False
-        if isinstance(first, bool):
-            return str(positive).lower() == "false"
-        return str(positive) == first if isinstance(first, str) else float(positive) == first
+        return bool(self.native._facts["positive"] == 0)
 
     def _raw_scorer(self) -> Callable[[Any], Any]:
         return partial(_raw_scores, self.native, self._is_reversed())
